@@ -1,0 +1,74 @@
+"""What the credit commands report from the store."""
+
+from typing import Any, Literal
+
+from data_contracts.base import Contract, Count, Currency, Money, Text, UtcTime
+from data_contracts.credit import Cliente, TipoFonte
+
+TipoPendencia = Literal["rejeitado", "retido", "nao_entregue", "pendente", "adiado"]
+
+
+class RegistroCredito(Contract):
+    """A client's position in one currency. `saldo` is what the client owes."""
+
+    identificador_cliente: Cliente
+    moeda: Currency
+    saldo: Money
+    total_pago: Money
+    limite: Money | None
+    atrasos: int
+    vencimentos: int
+    renegociacoes: int
+
+
+class Pendencia(Contract):
+    """Something that waits or was rejected. `replay` and `discard` take its `id`."""
+
+    id: Text
+    tipo: TipoPendencia
+    id_fonte: Text
+    motivo: Text
+    linhas: Count = 1
+    arquivo: str | None = None
+    linha: int | None = None
+    identificador_cliente: str | None = None
+    valor: Money | None = None
+    moeda: Currency | None = None
+    idempotency_key: str | None = None
+    registro: dict[str, Any] | None = None
+
+
+class EstadoFonte(Contract):
+    id_fonte: Text
+    tipo_fonte: TipoFonte
+    checkpoint: UtcTime | None
+    ultima_falha: str | None
+    pendencias: dict[TipoPendencia, Count]
+
+
+class Execucao(Contract):
+    """The counts are null for a run that has not ended."""
+
+    id_execucao: Text
+    estado: Literal["em_andamento", "concluida", "com_falhas", "interrompida"]
+    fontes: list[Text]
+    inicio: UtcTime
+    fim: UtcTime | None
+    total_eventos: Count | None = None
+    atualizados: Count | None = None
+    ignorados: Count | None = None
+    falhas: Count | None = None
+
+
+class EstadoCredito(Contract):
+    """Each source's checkpoint and backlog, and the latest runs, newest first."""
+
+    fontes: list[EstadoFonte]
+    execucoes: list[Execucao]
+
+
+class Descarte(Contract):
+    """What `discard` dropped."""
+
+    descartados: list[Pendencia]
+    motivo: Text

@@ -1,0 +1,242 @@
+"""The sources file: where credit events come from, and where updates go."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qsl, urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from data_contracts.base import Contract, Text
+from data_contracts.credit import StatusEvento, TipoEvento, TipoFonte
+
+DEFAULT_ZONE = "America/Sao_Paulo"
+MAX_PAGES = 100_000
+
+Campo = Literal[
+    "identificador_cliente",
+    "data_evento",
+    "tipo_evento",
+    "valor_evento",
+    "referencia_externa",
+    "status_evento",
+    "moeda",
+    "descricao",
+    "contrato",
+    "updated_at",
+    "saldo_corrente",
+]
+
+_SECRET_NAME = re.compile(
+    r"(x-)?((api|access|auth)[-_]?(key|token)|token|(client[-_]?)?secret|password|senha|authorization|cookie)",
+    re.IGNORECASE,
+)
+_NAME_THE_SECRET = "secrets are not written in this file: name a variable or a block under 'autenticacao'"
+
+
+def _without_secrets(pairs: dict[str, Any]) -> dict[str, Any]:
+    if any(_SECRET_NAME.fullmatch(name) for name in pairs):
+        raise ValueError(_NAME_THE_SECRET)
+    return pairs
+
+
+def _checked_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or re.search(r"[\x00-\x20\x7f]", url):
+        raise ValueError("must be an http or https URL, without spaces")
+    if parts.username or parts.password:
+        raise ValueError(_NAME_THE_SECRET)
+    _without_secrets(dict(parse_qsl(parts.query)))
+    return url
+
+
+def _short_form(value: object) -> object:
+    return {"tipo": value} if isinstance(value, str) else value
+
+
+Url = Annotated[str, AfterValidator(_checked_url)]
+Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]+$")]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+HeaderValue = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
+Duration = Annotated[timedelta, Field(ge=timedelta(0), le=timedelta(days=36_500))]
+Seconds = Annotated[float, Field(gt=0, le=3600)]
+
+
+class Autenticacao(Contract):
+    """How to prove who we are. The secret itself is in a variable or a block."""
+
+    tipo: Literal["bearer", "chave", "basic", "oauth2", "certificado"]
+    variavel: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None
+    bloco: Name | None = None
+    cabecalho: HeaderName = "X-API-Key"
+    parametro: Text | None = None
+    usuario: Text | None = None
+    url_token: Url | None = None
+    id_cliente: Text | None = None
+    escopo: Text | None = None
+    certificado: Text | None = None
+    chave_privada: Text | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.variavel and self.bloco:
+            raise ValueError("give 'variavel' or 'bloco', not both")
+        if not (self.variavel or self.bloco or self.tipo == "certificado"):
+            raise ValueError("'variavel' or 'bloco' must name the secret")
+        needs = {"basic": ["usuario"], "oauth2": ["url_token", "id_cliente"], "certificado": ["certificado"]}
+        for key in needs.get(self.tipo, []):
+            if getattr(self, key) is None:
+                raise ValueError(f"'{key}' is required with tipo '{self.tipo}'")
+        return self
+
+
+class Conexao(Contract):
+    """What a source's API and the credit system have in common."""
+
+    autenticacao: Autenticacao | None = None
+    cabecalhos: Annotated[dict[HeaderName, HeaderValue], AfterValidator(_without_secrets)] = {}
+    certificado_ca: Text | None = None
+    requisicoes_por_segundo: Annotated[float, Field(ge=0.001)] | None = None
+    timeout_segundos: Seconds = 60
+
+
+class Paginacao(Contract):
+    tipo: Literal["link", "pagina", "offset", "cursor"] = "link"
+    parametro: Text | None = None
+    parametro_tamanho: Text = "limit"
+    tamanho: Annotated[int, Field(ge=1)] | None = None
+    primeira: Annotated[int, Field(ge=0)] | None = None
+    caminho_proximo: Text | None = None
+    max_paginas: Annotated[int, Field(ge=1, le=MAX_PAGES)] = MAX_PAGES
+
+
+class Api(Conexao):
+    caminho_registros: Text | None = None
+    parametro_inicio: Text | None = "from"
+    parametro_fim: Text | None = "to"
+    parametros: Annotated[dict[str, str | int], AfterValidator(_without_secrets)] = {}
+    paginacao: Annotated[Paginacao, BeforeValidator(_short_form, json_schema_input_type=Paginacao | str)] = (
+        Paginacao()
+    )
+
+
+class Mapeamento(Contract):
+    """The keys of a source that decide what its rows mean. A change here can change applied events."""
+
+    campos: dict[Campo, Text] = {}
+    constantes: dict[Campo, Any] = {}
+    tipos: dict[str, Literal[TipoEvento, "ignorar"]] = {}
+    status: dict[str, Literal[StatusEvento, "ignorar"]] = {}
+    timezone: str = DEFAULT_ZONE
+    formato_data: Text | None = None
+    separador_decimal: Literal[",", "."] | None = None
+    tipo_identificador: Literal["cpf_cnpj", "cpf_cnpj_estrito", "livre"] = "cpf_cnpj"
+    campo_referencia: Text | None = None
+    linhas_iguais: Literal["duplicadas", "distintas"] | None = None
+    arquivos: Literal["sobrepostos", "incrementais"] = "sobrepostos"
+    grupo_referencia: Name | None = None
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"unknown time zone; use an IANA name such as {DEFAULT_ZONE}") from None
+        return name
+
+    @field_validator("formato_data")
+    @classmethod
+    def _reads_a_whole_date(cls, pattern: str | None) -> str | None:
+        if pattern is None:
+            return None
+        sample = datetime(2024, 11, 23, 15, 4, 5, tzinfo=UTC)
+        try:
+            whole = datetime.strptime(sample.strftime(pattern), pattern).date() == sample.date()  # noqa: DTZ007
+        except (ValueError, re.error):
+            whole = False
+        if not whole:
+            raise ValueError("must be a strptime pattern with day, month and year, such as %d/%m/%Y")
+        return pattern
+
+    @field_validator("constantes")
+    @classmethod
+    def _are_plain(cls, constants: dict[Campo, Any]) -> dict[Campo, Any]:
+        for field, value in constants.items():
+            if value is None or isinstance(value, dict | list | bool):
+                raise ValueError(f"'{field}' must be text or a number")
+        return constants
+
+    @model_validator(mode="after")
+    def _has_one_origin_per_field(self) -> Self:
+        if both := sorted(self.campos.keys() & self.constantes.keys()):
+            raise ValueError(f"'{both[0]}' is in both 'campos' and 'constantes'")
+        return self
+
+
+class Fonte(Mapeamento):
+    id_fonte: Name
+    tipo_fonte: TipoFonte
+    endpoint_ou_url: str = ""
+    registros: list[Any] | None = None
+    inicio: datetime | None = None
+    janela_retroativa: Duration = timedelta(hours=24)
+    api: Api | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        kind = self.tipo_fonte
+        if kind != "inline" and not self.endpoint_ou_url.strip():
+            raise ValueError(f"'endpoint_ou_url' is required with tipo_fonte '{kind}'")
+        if (kind == "inline") != (self.registros is not None):
+            raise ValueError("'registros' goes with tipo_fonte 'inline', and only with it")
+        if kind != "api" and self.api is not None:
+            raise ValueError("'api' goes only with tipo_fonte 'api'")
+        if kind == "api":
+            if self.arquivos == "incrementais":
+                raise ValueError("'arquivos' does not go with tipo_fonte 'api'")
+            try:
+                _checked_url(self.endpoint_ou_url)
+            except ValueError as error:
+                raise ValueError(f"'endpoint_ou_url': {error}") from None
+        return self
+
+    @property
+    def mapeamento(self) -> Mapeamento:
+        return Mapeamento(**{name: getattr(self, name) for name in Mapeamento.model_fields})
+
+
+class Destino(Conexao):
+    tipo: Literal["local", "api"]
+    url: Url | None = None
+    bloco: Name | None = None
+    lote: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    concorrencia: Annotated[int, Field(ge=1, le=64)] = 8
+    chave: Literal["uuid", "composta"] = "uuid"
+    validade_chave: Duration = timedelta(hours=24)
+
+    @model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if (self.tipo == "api") != bool(self.url or self.bloco):
+            raise ValueError("'url' or 'bloco' goes with tipo 'api', and only with it")
+        return self
+
+
+class Fontes(Contract):
+    """A sources file."""
+
+    fontes: Annotated[list[Fonte], Field(min_length=1)]
+    destino: Destino | None = None
+
+    @field_validator("fontes")
+    @classmethod
+    def _have_distinct_ids(cls, sources: list[Fonte]) -> list[Fonte]:
+        ids = [source.id_fonte for source in sources]
+        if repeated := [name for name in ids if ids.count(name) > 1]:
+            raise ValueError(f"id_fonte '{repeated[0]}' appears twice")
+        return sources

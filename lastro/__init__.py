@@ -1,0 +1,1 @@
+"""Lastro: a back office in which every cent is counted once."""

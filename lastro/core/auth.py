@@ -1,0 +1,99 @@
+"""Ways to prove who we are to an HTTP service."""
+
+import base64
+import json
+import ssl
+import threading
+import time
+from collections.abc import Generator
+from pathlib import Path
+
+import httpx
+
+from lastro.core.errors import RefusedError, UnavailableError
+from lastro.core.http import HttpClient
+from lastro.core.masking import register_secret
+
+_Flow = Generator[httpx.Request, httpx.Response, None]
+
+
+def basic(user: str, password: str) -> str:
+    """The value of an `Authorization` header."""
+    return f"Basic {register_secret(base64.b64encode(f'{user}:{password}'.encode()).decode())}"
+
+
+class HeaderAuth(httpx.Auth):
+    def __init__(self, name: str, value: str) -> None:
+        if not (value.isascii() and value.isprintable()):
+            raise RefusedError("o segredo tem caracteres que não cabem em um cabeçalho HTTP")
+        self._name, self._value = name, value
+
+    def auth_flow(self, request: httpx.Request) -> _Flow:
+        request.headers[self._name] = self._value
+        yield request
+
+
+class QueryAuth(httpx.Auth):
+    def __init__(self, name: str, value: str) -> None:
+        self._name, self._value = name, value
+
+    def auth_flow(self, request: httpx.Request) -> _Flow:
+        request.url = request.url.copy_set_param(self._name, self._value)
+        yield request
+
+
+class ClientCredentials(httpx.Auth):
+    """OAuth2 client credentials. The token is renewed when it expires, and once after a 401."""
+
+    def __init__(self, client: HttpClient, url: str, client_id: str, secret: str, scope: str | None) -> None:
+        self._client, self._url, self._id, self._secret = client, url, client_id, secret
+        self._form = {"grant_type": "client_credentials"} | ({"scope": scope} if scope else {})
+        self._token, self._expires = "", 0.0
+        self._renewing = threading.Lock()
+
+    def auth_flow(self, request: httpx.Request) -> _Flow:
+        token = self._valid_token()
+        request.headers["Authorization"] = f"Bearer {token}"
+        if (yield request).status_code == httpx.codes.UNAUTHORIZED:
+            request.headers["Authorization"] = f"Bearer {self._valid_token(refused=token)}"
+            yield request
+
+    def _valid_token(self, refused: str | None = None) -> str:
+        with self._renewing:
+            if self._token == refused or time.monotonic() >= self._expires:
+                try:
+                    self._renew()
+                except UnavailableError as error:
+                    message = f"token OAuth2: {error}"
+                    raise UnavailableError(message, retry_after=error.retry_after, reached=False) from None
+                except RefusedError as error:
+                    raise RefusedError(f"token OAuth2: {error}") from None
+            return self._token
+
+    def _renew(self) -> None:
+        header = {"Authorization": basic(self._id, self._secret)}
+        reply = self._client.request("POST", self._url, data=self._form, headers=header)
+        if reply.status in (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED):
+            # Some servers take the credentials only in the form.
+            form = self._form | {"client_id": self._id, "client_secret": self._secret}
+            reply = self._client.request("POST", self._url, data=form)
+        try:
+            grant = json.loads(reply.raise_for_status().body)
+            self._token = register_secret(grant["access_token"].encode("ascii").decode())
+            self._expires = time.monotonic() + 0.9 * float(grant.get("expires_in") or 3600)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise RefusedError("a resposta não traz um access_token") from None
+
+
+def tls_context(
+    *, ca: Path | None, certificate: Path | None, key: Path | None, password: str
+) -> ssl.SSLContext:
+    """Trusts `ca` in place of the usual authorities, and presents a PEM client certificate."""
+    try:
+        context = ssl.create_default_context(cafile=ca) if ca else httpx.create_ssl_context()
+        if certificate:
+            context.load_cert_chain(certificate, key, password)
+    except OSError as error:
+        names = ", ".join(path.name for path in (ca, certificate, key) if path)
+        raise RefusedError(f"certificado ilegível ({names}): {error}") from None
+    return context

@@ -1,0 +1,72 @@
+"""Columns in and out of the store, past SQLAlchemy's work per row."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import orjson
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+
+_ROWS_AT_ONCE = 20_000
+
+
+def insert(connection: sa.Connection, table: sa.Table, rows: pa.Table) -> None:
+    """Appends rows in order. Values are as stored: an `Instant` is its microseconds."""
+    if not len(rows):
+        return
+    rows = rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
+    names = ", ".join(f'"{name}"' for name in rows.column_names)
+    cursor: Any = connection.connection.cursor()
+    if connection.dialect.name == "sqlite":
+        statement = f"INSERT INTO {table.name} ({names}) VALUES ({', '.join('?' * rows.num_columns)})"
+        for batch in rows.to_batches(_ROWS_AT_ONCE):
+            cursor.executemany(statement, zip(*map(_values, batch.columns), strict=True))
+    else:
+        text = pa.BufferOutputStream()
+        # Arrow writes stray bytes for a leading empty chunk, so the chunks are joined first.
+        pyarrow.csv.write_csv(rows.combine_chunks(), text, pyarrow.csv.WriteOptions(include_header=False))
+        with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN (FORMAT csv)") as copy:
+            copy.write(memoryview(text.getvalue()))
+    cursor.close()
+
+
+def _values(column: pa.Array) -> list[Any]:
+    if pa.types.is_boolean(column.type):
+        column = column.cast(pa.int8())
+    if column.null_count and pa.types.is_integer(column.type):
+        return list(column.to_pylist())
+    return list(column.to_numpy(zero_copy_only=False).tolist())
+
+
+def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Sequence[Any]) -> Any:
+    """`column IN values`, as one parameter however many they are."""
+    if connection.dialect.name == "sqlite":
+        each = sa.func.json_each(orjson.dumps(list(values)).decode()).table_valued("value")
+        return column.in_(sa.select(each.c.value))
+    element = sa.Text() if isinstance(column.type, sa.String) else sa.BigInteger()
+    return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(element)))
+
+
+def select(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
+    """A query's rows as a frame of text, integers and flags. The query must yield no null."""
+    return _frame(query, connection.execute(query).all())
+
+
+def stream(connection: sa.Connection, query: sa.Select[Any], size: int) -> Iterator[pd.DataFrame]:
+    """The same, `size` rows at a time."""
+    for rows in connection.execute(query.execution_options(yield_per=size)).partitions():
+        yield _frame(query, rows)
+
+
+def _frame(query: sa.Select[Any], rows: Sequence[Any]) -> pd.DataFrame:
+    types = {
+        column.name: {str: pa.large_string(), int: pa.int64(), bool: pa.bool_()}[column.type.python_type]
+        for column in query.selected_columns
+    }
+    columns = zip(*rows, strict=True) if rows else [()] * len(types)
+    arrays = {name: pa.array(values, types[name]) for name, values in zip(types, columns, strict=True)}
+    frame: pd.DataFrame = pa.table(arrays).to_pandas()
+    return frame

@@ -1,0 +1,155 @@
+"""The store: SQLite or PostgreSQL, migrated when it is opened."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from lastro.core.errors import StoreError, UsageError
+from lastro.core.masking import register_secret
+from lastro.core.settings import Settings, write_private
+
+REVISION = "0001"
+_SAVED_URL = "store-block.url"
+_BUSY_SECONDS = 600
+_MIGRATION_LOCK = 0x4C415354524F
+
+
+def store_url(settings: Settings) -> sa.URL:
+    """`LASTRO_DATABASE_URL`, else the store block as the latest flow saw it, else SQLite in the home."""
+    saved = settings.folder() / _SAVED_URL
+    if settings.database_url:
+        return parse_url(settings.database_url.get_secret_value())
+    if saved.exists():
+        return parse_url(saved.read_text())
+    return sa.URL.create("sqlite", database=str(settings.home / "lastro.db"))
+
+
+def remember_store_block(settings: Settings, url: str | None) -> None:
+    """Lets commands that start no Prefect find the store that a block chose."""
+    saved = settings.folder() / _SAVED_URL
+    if url:
+        parse_url(url)
+        write_private(saved, url.encode())
+    else:
+        saved.unlink(missing_ok=True)
+
+
+def parse_url(text: str) -> sa.URL:
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        url = sa.URL.create("unknown")
+    register_secret(url.password or "")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return sa.URL.create("sqlite", database=str(Path(url.database or "").expanduser().resolve()))
+    raise UsageError("LASTRO_DATABASE_URL: write sqlite:///FILE or postgresql://USER:PASSWORD@HOST/DATABASE")
+
+
+class Store:
+    """One connection, for one thread at a time. Leaving a block by an error rolls it back."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+        self.url = connection.engine.url
+        self.is_sqlite = connection.dialect.name == "sqlite"
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, sqlite_begin: str) -> Iterator[sa.Connection]:
+        with _translated(self.url), self._connection.begin():
+            if self.is_sqlite:
+                self._connection.exec_driver_sql(sqlite_begin)
+            yield self._connection
+
+
+@contextmanager
+def open_store(settings: Settings) -> Iterator[Store]:
+    url = store_url(settings)
+    with _translated(url):
+        connection = _engine(url).connect()
+    try:
+        store = Store(connection)
+        _migrate(store)
+        yield store
+    finally:
+        connection.close()
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> Any:
+    """An insert that takes `on_conflict_do_…` in either dialect."""
+    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+
+
+def _engine(url: sa.URL) -> sa.Engine:
+    if url.get_backend_name() != "sqlite":
+        arguments = {"connect_timeout": url.query.get("connect_timeout", 10)}
+        return sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True, connect_args=arguments)
+    return sa.create_engine(
+        url, poolclass=sa.NullPool, hide_parameters=True, creator=lambda: _sqlite(Path(url.database or ""))
+    )
+
+
+def _sqlite(path: Path) -> sqlite3.Connection:
+    from filelock import FileLock
+
+    # Switching a new file to WAL ignores the busy timeout, so two first runs must take turns.
+    with FileLock(f"{path}.lock"):
+        if not path.exists():
+            path.touch(mode=0o600)
+        connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection.execute("PRAGMA journal_mode = WAL")
+    for pragma in ("synchronous = FULL", "cache_size = -65536", "journal_size_limit = 67108864"):
+        connection.execute(f"PRAGMA {pragma}")
+    return connection
+
+
+@contextmanager
+def _translated(url: sa.URL) -> Iterator[None]:
+    """Keeps only the first line of a driver's error: its detail may quote a row."""
+    try:
+        yield
+    except Exception as error:
+        cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
+        if not (isinstance(cause, sqlite3.Error | OSError) or type(cause).__module__.startswith("psycopg")):
+            raise
+        place = url.set(query={}).render_as_string()
+        raise StoreError(f"the store at {place} failed: {str(cause).partition(chr(10))[0]}") from None
+
+
+def _migrate(store: Store) -> None:
+    with store.reading() as connection:
+        if _revision(connection) == REVISION:
+            return
+    from alembic import command
+    from alembic.config import Config
+
+    with store.writing() as connection:
+        if not store.is_sqlite:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        if (found := _revision(connection)) > REVISION:
+            raise UsageError(f"the store has format {found}, from a newer Lastro; upgrade this installation")
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "lastro.core:migrations")
+        command.upgrade(config, "head")
+
+
+def _revision(connection: sa.Connection) -> str:
+    if not sa.inspect(connection).has_table("lastro_version"):
+        return ""
+    return connection.scalar(sa.text("SELECT version_num FROM lastro_version")) or ""

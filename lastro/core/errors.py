@@ -1,0 +1,58 @@
+"""The errors that Lastro raises, sorted by what a caller can do about them.
+
+LastroError
+    UsageError          fix the arguments, the settings or the sources file; nothing was changed
+    StoreError          the database or the disk failed; the open transaction was rolled back
+    BusyError           another run holds what this one needs
+    SourceError         an outside system or a file failed
+        UnavailableError    it is down or overloaded: the only kind that is retried
+        RefusedError        it turned us away: fix the credentials or the request
+        UnreadableError     it gave something that we cannot read
+    ContractError       a stage produced data that breaks its contract
+"""
+
+from lastro.core.masking import mask
+
+
+class LastroError(Exception):
+    """The message is fit to show and to log: CPFs and secrets are masked in it."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(mask(message))
+
+
+class UsageError(LastroError):
+    pass
+
+
+class StoreError(LastroError):
+    pass
+
+
+class BusyError(LastroError):
+    pass
+
+
+class SourceError(LastroError):
+    pass
+
+
+class UnavailableError(SourceError):
+    """`reached` is false only when the request surely had no effect."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None, reached: bool = True) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.reached = reached
+
+
+class RefusedError(SourceError):
+    pass
+
+
+class UnreadableError(SourceError):
+    pass
+
+
+class ContractError(LastroError):
+    pass

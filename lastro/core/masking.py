@@ -1,0 +1,43 @@
+"""Keeps CPFs and secrets out of text that is logged or shown."""
+
+import re
+from urllib.parse import quote as url_quote
+
+_CPF_OR_UUID = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|(?<![0-9])[0-9]{3}[. ]?([0-9]{3})[. ]?([0-9]{3})[-./ ]?[0-9]{2}(?![0-9])"
+)
+_LONG_NUMBER = re.compile(r"(?:[0-9][.\-/ ]?){8,}[0-9]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_SHORTEST_SECRET = 4  # a shorter one would blank out ordinary words
+_secrets: set[str] = set()
+
+
+def register_secret(secret: str) -> str:
+    """Makes `mask` hide this value for the life of the process, and returns it."""
+    if len(secret) >= _SHORTEST_SECRET:
+        _secrets.update((secret, url_quote(secret, safe="")))
+    return secret
+
+
+def mask(text: str) -> str:
+    """Hides registered secrets, and shows what looks like a CPF as `***.456.789-**`."""
+    for secret in sorted(_secrets, key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return _CPF_OR_UUID.sub(lambda found: f"***.{found[1]}.{found[2]}-**" if found[1] else found[0], text)
+
+
+def mask_client(text: str) -> str:
+    """Masks a client's id, even a mistyped CPF that `mask` would not recognise."""
+    return _LONG_NUMBER.sub(lambda found: f"***{found[0][3:-4]}**", mask(text))
+
+
+def printable(text: str) -> str:
+    """Outside text without the characters that would drive a terminal or break a line."""
+    return _CONTROL.sub(" ", text).encode(errors="replace").decode()
+
+
+def quote(text: str, limit: int = 40) -> str:
+    """A short, masked excerpt of outside text for use in a message."""
+    shown = printable(mask(text[: limit + 4096])).strip()
+    return f'"{shown[:limit]}…"' if len(shown) > limit else f'"{shown}"'

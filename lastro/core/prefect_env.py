@@ -1,0 +1,34 @@
+"""The environment that Prefect runs in. Prefect reads it when it is first imported."""
+
+import os
+import secrets
+
+from lastro.core.settings import Settings, load, variable
+
+_DEFAULTS = {
+    # No telemetry.
+    "DO_NOT_TRACK": "1",
+    "GX_ANALYTICS_ENABLED": "false",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+    # A temporary server's first start runs migrations, and can outlast the default 20 s.
+    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
+}
+
+
+def configure(*, has_server: bool) -> None:
+    """Turns telemetry off and keeps Prefect's data in `LASTRO_HOME`. The user's own variables win.
+
+    A process that already `has_server`, such as Prefect's own CLI, keeps its home and its profile.
+    """
+    defaults = dict(_DEFAULTS)
+    if not has_server:
+        defaults["PREFECT_HOME"] = str(load(Settings).folder("prefect"))
+        if not any(map(variable, ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "PREFECT_API_KEY"))):
+            # The temporary server hands out block secrets to whoever asks, so it gets a password.
+            password = variable("PREFECT_SERVER_API_AUTH_STRING") or f"lastro:{secrets.token_hex(16)}"
+            defaults["PREFECT_SERVER_API_AUTH_STRING"] = defaults["PREFECT_API_AUTH_STRING"] = password
+    for name, value in defaults.items():
+        os.environ[name] = variable(name) or value

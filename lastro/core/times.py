@@ -1,0 +1,43 @@
+"""Instants as microseconds since 1970, the form that columns and the store use."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from data_contracts.credit import FIRST_YEAR, LAST_YEAR
+from data_contracts.credit_sources import DEFAULT_ZONE
+from lastro.core.errors import UsageError
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def to_micros(moment: datetime) -> int:
+    return (moment - EPOCH) // timedelta(microseconds=1)
+
+
+def from_micros(micros: int) -> datetime:
+    return EPOCH + timedelta(microseconds=int(micros))
+
+
+def in_utc(moment: datetime, zone: str = DEFAULT_ZONE) -> datetime:
+    """A time without an offset is read in `zone`."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))).astimezone(UTC)
+
+
+def parse_time(value: str | datetime, name: str, *, end_of_day: bool = False) -> datetime:
+    """An ISO time given as the argument `name`. A bare date is the start, or the end, of that day."""
+    try:
+        if isinstance(value, str) and len(value.strip()) <= len("2025-12-23"):
+            value = datetime.combine(date.fromisoformat(value.strip()), time.max if end_of_day else time.min)
+        elif isinstance(value, str):
+            value = datetime.fromisoformat(value.strip())
+    except ValueError:
+        raise UsageError(f"{name}: write a time such as 2025-12-23 or 2025-12-23T11:00:00Z") from None
+    if not FIRST_YEAR <= value.year <= LAST_YEAR:
+        raise UsageError(f"{name}: the year must be from {FIRST_YEAR} to {LAST_YEAR}")
+    return in_utc(value)
