@@ -1,0 +1,24 @@
+# From the project's root:
+#   prefect work-pool create lastro --type process
+#   prefect deploy --all --prefect-file deployments/prefect.yaml
+#   prefect worker start --pool lastro
+name: lastro
+
+deployments:
+  - name: credit
+    description: Reads what is new in each source of a sources file, and applies it exactly once.
+    entrypoint: flows.credit.update_credit
+    work_pool:
+      name: lastro
+
+  - name: credit-backfill
+    description: Reads a past window of each source, and leaves the checkpoints alone.
+    entrypoint: flows.credit.backfill_credit
+    work_pool:
+      name: lastro
+
+  - name: credit-replay
+    description: Tries rejected rows and stuck updates again, and releases what is held.
+    entrypoint: flows.credit.replay_credit
+    work_pool:
+      name: lastro

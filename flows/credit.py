@@ -1,0 +1,132 @@
+"""The credit update, and its backfill and replay."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from prefect import get_run_logger
+from prefect.runtime import flow_run
+
+from blocks.credit import apply_blocks
+from blocks.store import settings_with_store
+from data_contracts.base import Contract
+from data_contracts.credit import ResultadoExecucao
+from flows.base import lastro_flow
+from lastro.core import staging
+from lastro.core.errors import SourceError
+from lastro.core.masking import mask
+from lastro.core.settings import Settings
+from lastro.credit import handoffs as handoff_files
+from lastro.credit import request, summary
+from lastro.credit.handoffs import Collected, Handoff
+from lastro.credit.run import open_run
+from lastro.credit.sources_file import SourcesFile, load_sources
+from tasks import credit as tasks
+
+Output = TypeVar("Output", bound=Handoff | Collected | Contract)
+
+
+@lastro_flow("credit-update")
+def update_credit(
+    fontes: str | Path | dict[str, Any],
+    until: datetime | str | None = None,
+    dry_run: bool = False,
+    handoffs: str | Path | None = None,
+    source: str | None = None,
+) -> ResultadoExecucao:
+    """Reads what is new in each source and applies it to the credit records, exactly once.
+
+    Failed rows and sources are in the result. A wrong argument raises `UsageError` and changes nothing.
+
+    Args:
+        fontes: The path of a sources file or of one events file, or the id of a staged sources document.
+            From Python, also the document itself.
+        until: The planned checkpoint; later events are deferred. Now, if empty.
+        dry_run: Report what would happen, and store and send nothing.
+        handoffs: A folder in which to write the JSON of each stage.
+        source: The source that an events file belongs to; avulso, if empty.
+    """
+    settings = settings_with_store()
+    with _sources(settings, fontes, source) as file:
+        return _seven_stages(request.update(file, until or None, dry_run, handoffs or None), settings)
+
+
+@lastro_flow("credit-backfill")
+def backfill_credit(
+    fontes: str | Path | dict[str, Any],
+    start: datetime | str,
+    end: datetime | str,
+    dry_run: bool = False,
+    handoffs: str | Path | None = None,
+) -> ResultadoExecucao:
+    """Reads a past window of each source, and leaves the checkpoints alone.
+
+    Args:
+        fontes: The path of a sources file, or the id of a staged sources document.
+        start: The start of the window.
+        end: The end of the window, inclusive.
+        dry_run: Report what would happen, and store and send nothing.
+        handoffs: A folder in which to write the JSON of each stage.
+    """
+    settings = settings_with_store()
+    with _sources(settings, fontes, None) as file:
+        return _seven_stages(request.backfill(file, start, end, dry_run, handoffs or None), settings)
+
+
+@lastro_flow("credit-replay")
+def replay_credit(
+    targets: list[str] | None = None, replace: bool = False, append: bool = False
+) -> ResultadoExecucao:
+    """Tries rejected rows and stuck updates again, and releases held reads if told how.
+
+    Args:
+        targets: Ids from the pending list, source ids or sources files. Everything, if empty.
+        replace: Release holds by reversing the events that they lost or changed, then posting them.
+        append: Release holds by adding their new events, and leaving the applied ones alone.
+    """
+    settings = settings_with_store()
+    return _seven_stages(request.replay(settings, targets or [], replace=replace, append=append), settings)
+
+
+@contextmanager
+def _sources(
+    settings: Settings, given: str | Path | dict[str, Any], source: str | None
+) -> Iterator[SourcesFile]:
+    if isinstance(given, str) and given.startswith(staging.PREFIX):
+        with staging.staged(settings, given) as document:
+            yield load_sources(document, source or None)
+    else:
+        yield load_sources(given, source or None)
+
+
+def _seven_stages(asked: request.Request, settings: Settings) -> ResultadoExecucao:
+    def handed(stage: int, output: Output) -> Output:
+        if asked.handoffs:
+            handoff_files.write(asked.handoffs, stage, output)
+        return output
+
+    with open_run(str(flow_run.get_id()), asked, settings, apply_blocks(asked.sources)) as run:
+        handed(1, tasks.plan_reads(run))
+        reads = [
+            tasks.collect_source.with_options(task_run_name=_collect_name(source.id)).submit(run, position)
+            for position, source in enumerate(run.sources)
+        ]
+        for outcome in [read.result(raise_on_failure=False) for read in reads]:
+            # A failed source holds back no other. Any other error is ours, and ends the run.
+            if isinstance(outcome, BaseException) and not isinstance(outcome, SourceError):
+                raise outcome
+        collected = handed(2, Collected(run.sources, run.name))
+        normalised = handed(3, tasks.normalise_events(run, collected))
+        classified = handed(4, tasks.classify_events(run, normalised))
+        built = handed(5, tasks.build_payloads(run, classified))
+        replies = handed(6, tasks.send_updates(run, built))
+        result = handed(7, tasks.reconcile_run(run, replies))
+    logger = get_run_logger()
+    (logger.info if result.ok else logger.warning)(summary.headline(result))
+    return result
+
+
+def _collect_name(source: str) -> str:
+    return f"2 collect {mask(source)}".replace("{", "{{").replace("}", "}}")

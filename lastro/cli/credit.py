@@ -1,0 +1,214 @@
+"""`lastro credit`."""
+
+import os
+import tempfile
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import lastro
+from lastro.cli import credit_views as views
+from lastro.cli.flow_runner import running_flow
+from lastro.cli.output import FAILED, AsJson, clear_errors, print_csv, print_json, print_json_list, say
+from lastro.core.errors import UsageError
+from lastro.core.settings import Settings, load
+
+if TYPE_CHECKING:
+    from data_contracts.credit import ResultadoExecucao
+
+app = typer.Typer(
+    help="Apply events from files and APIs to credit records, exactly once.", no_args_is_help=True
+)
+
+_TIME = "ISO 8601; with no offset, in São Paulo."
+_ITEMS_ON_A_SCREEN = 50
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen; store and send nothing.")]
+Handoffs = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the JSON of each stage here.")]
+
+
+class Kind(StrEnum):
+    HELD = "retido"
+    REJECTED = "rejeitado"
+    UNDELIVERED = "nao_entregue"
+    PENDING = "pendente"
+    DEFERRED = "adiado"
+
+
+Kinds = Annotated[list[Kind] | None, typer.Option("--kind", help="Only this kind; may be repeated.")]
+OnlySource = Annotated[str | None, typer.Option("--source", metavar="ID", help="Only this source.")]
+
+
+@app.command()
+def run(
+    file: Annotated[
+        Path, typer.Argument(help="A sources file, or one events file (CSV, TSV, JSON, JSON Lines).")
+    ],
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help=f"The planned checkpoint; now by default. {_TIME}")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="ID", help="The source of an events file; avulso by default.")
+    ] = None,
+    dry_run: DryRun = False,
+    handoffs: Handoffs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read what is new in each source and apply it. Exits 1 if a row or a source failed."""
+    with clear_errors(as_json):
+        from lastro.credit import request
+        from lastro.credit.sources_file import load_sources
+
+        request.update(load_sources(file, source), until, dry_run, handoffs)  # refuse before Prefect starts
+        with running_flow(quiet=as_json):
+            from flows.credit import update_credit
+
+            result = update_credit(file, until, dry_run, handoffs, source)
+    _finish(result, as_json)
+
+
+@app.command()
+def backfill(
+    file: Annotated[Path, typer.Argument(help="A sources file.")],
+    start: Annotated[str, typer.Option("--from", metavar="TIME", help=f"The start of the window. {_TIME}")],
+    end: Annotated[str, typer.Option("--to", metavar="TIME", help="The end of the window, inclusive.")],
+    dry_run: DryRun = False,
+    handoffs: Handoffs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read a past window, and leave the checkpoints alone."""
+    with clear_errors(as_json):
+        from lastro.credit import request
+        from lastro.credit.sources_file import load_sources
+
+        request.backfill(load_sources(file), start, end, dry_run, handoffs)
+        with running_flow(quiet=as_json):
+            from flows.credit import backfill_credit
+
+            result = backfill_credit(file, start, end, dry_run, handoffs)
+    _finish(result, as_json)
+
+
+@app.command()
+def replay(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(help="Ids from the pending list, source ids or sources files; everything by default."),
+    ] = None,
+    replace: Annotated[
+        bool,
+        typer.Option("--replace", help="Release holds: reverse what they lost or changed, then post them."),
+    ] = False,
+    append: Annotated[
+        bool, typer.Option("--append", help="Release holds: only add their new events.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Try rejected rows and stuck updates again, and release what is held."""
+    with clear_errors(as_json):
+        from lastro.credit import request
+
+        request.replay(load(Settings), targets or [], replace=replace, append=append)
+        with running_flow(quiet=as_json):
+            from flows.credit import replay_credit
+
+            result = replay_credit(targets, replace, append)
+    _finish(result, as_json)
+
+
+def _finish(result: "ResultadoExecucao", as_json: bool) -> None:
+    (print_json if as_json else views.show_result)(result)
+    if not result.ok:
+        raise typer.Exit(FAILED)
+
+
+@app.command()
+def records(
+    client: Annotated[str | None, typer.Option(metavar="ID", help="Only this client.")] = None,
+    as_json: AsJson = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+) -> None:
+    """List the credit records. The balance is what the client owes."""
+    with clear_errors(as_json):
+        from data_contracts.credit_reports import RegistroCredito
+        from lastro.credit import reports
+
+        if as_json and as_csv:
+            raise UsageError("choose --json or --csv, not both")
+        found = reports.records(client)
+        if as_csv:
+            print_csv(list(RegistroCredito.model_fields), (dict(record).values() for record in found))
+        else:
+            (print_json_list if as_json else views.show_records)(found)
+
+
+@app.command()
+def status(as_json: AsJson = False) -> None:
+    """Show each source's checkpoint and backlog, and the latest runs."""
+    with clear_errors(as_json):
+        from lastro.credit import reports
+
+        (print_json if as_json else views.show_status)(reports.status())
+
+
+@app.command()
+def pending(
+    source: OnlySource = None,
+    kinds: Kinds = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, help=f"At most this many; {_ITEMS_ON_A_SCREEN} by default, all with --json."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what waits or was rejected, and why."""
+    with clear_errors(as_json):
+        from lastro.credit import reports
+
+        items = reports.pending(source, kinds or ())
+        if as_json:
+            print_json_list(islice(items, limit))
+        else:
+            views.show_pending(items, limit or _ITEMS_ON_A_SCREEN)
+
+
+@app.command()
+def discard(
+    reason: Annotated[str, typer.Option(help="Why; it is kept with what is dropped.")],
+    ids: Annotated[list[str] | None, typer.Argument(help="Ids from the pending list.")] = None,
+    kinds: Annotated[list[Kind] | None, typer.Option("--kind", help="Drop everything of this kind.")] = None,
+    source: OnlySource = None,
+    as_json: AsJson = False,
+) -> None:
+    """Drop entries of the pending list, with a reason."""
+    with clear_errors(as_json):
+        from lastro.credit.discard import discard as discard_items
+
+        dropped = discard_items(ids or (), reason=reason, source=source, kinds=kinds or ())
+    (print_json if as_json else views.show_discarded)(dropped)
+
+
+@app.command()
+def demo() -> None:
+    """Run the example portfolio in a throwaway store, and show its records."""
+    package = Path(lastro.__file__).parent
+    examples = next(
+        folder for folder in (package / "examples", package.parent / "examples") if folder.is_dir()
+    )
+    with clear_errors(), tempfile.TemporaryDirectory() as folder:
+        os.environ["LASTRO_DATABASE_URL"] = f"sqlite:///{Path(folder, 'demo.db')}"
+        with running_flow(quiet=False):
+            from flows.credit import update_credit
+            from lastro.credit import reports
+
+            result = update_credit(examples / "fontes.json")
+        views.show_result(result, hints=False)
+        say()
+        views.show_records(reports.records())
+    say()
+    say("The example has one bad row on purpose. Its store was temporary; to keep the records, run:")
+    say(f"  lastro credit run {os.path.relpath(examples / 'fontes.json')}")
+    if result.fontes_falhadas:
+        raise typer.Exit(FAILED)

@@ -1,0 +1,127 @@
+"""The checks of `lastro doctor`. Each one tries the real thing, and says what it saw."""
+
+import os
+import shutil
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+
+from data_contracts.credit_sources import Api, Conexao, Fonte
+from data_contracts.doctor import Diagnostico, Verificacao
+from lastro.cli.flow_runner import prefect_problem
+from lastro.core.database import REVISION, open_store
+from lastro.core.errors import LastroError, UsageError
+from lastro.core.settings import Settings, load, variable
+from lastro.credit import reports
+from lastro.credit.connections import connect
+from lastro.credit.parsing.layout import Layout
+from lastro.credit.reading.files import find_files, read_file
+from lastro.credit.rules.relevance import RelevanceRules
+from lastro.credit.sources_file import load_sources
+
+_LOW_DISK_BYTES = 2**30
+
+
+class _Advice(Exception):  # noqa: N818
+    """It works, but someone should look."""
+
+
+def diagnose(sources_file: Path | None) -> Diagnostico:
+    checks: dict[str, Callable[[], str]] = {
+        "packages": _packages,
+        "settings": _settings,
+        "home": _home,
+        "store": _store,
+        "prefect": _prefect,
+        "backlog": _backlog,
+    }
+    if sources_file:
+        checks |= _source_checks(sources_file)
+    return Diagnostico(verificacoes=[_outcome(name, check) for name, check in checks.items()])
+
+
+def _outcome(name: str, check: Callable[[], str]) -> Verificacao:
+    try:
+        return Verificacao(nome=name, estado="ok", detalhe=check())
+    except _Advice as advice:
+        return Verificacao(nome=name, estado="aviso", detalhe=str(advice))
+    except (LastroError, OSError, metadata.PackageNotFoundError) as error:
+        return Verificacao(nome=name, estado="falha", detalhe=str(error))
+
+
+def _packages() -> str:
+    versions = [f"{name} {metadata.version(name)}" for name in ("lastro", "prefect", "great-expectations")]
+    return ", ".join([f"Python {sys.version.split()[0]}", f"SQLite {sqlite3.sqlite_version}", *versions])
+
+
+def _settings() -> str:
+    load(RelevanceRules)
+    return f"batches of {load(Settings).batch_rows:,} rows"
+
+
+def _home() -> str:
+    home = load(Settings).folder()
+    tempfile.TemporaryFile(dir=home).close()
+    free = shutil.disk_usage(home).free
+    if free < _LOW_DISK_BYTES:
+        raise _Advice(f"{home} has only {free // 2**20} MiB free")
+    if os.name == "posix" and home.stat().st_mode & 0o077:
+        raise _Advice(f"other users can enter {home}; run chmod 700 on it")
+    return f"{home} is writable and private, with {free // 2**30} GiB free"
+
+
+def _store() -> str:
+    with open_store(load(Settings)) as store, store.writing():
+        return f"{store.url.set(query={}).render_as_string()} is at format {REVISION}"
+
+
+def _prefect() -> str:
+    if not (url := variable("PREFECT_API_URL")):
+        return "PREFECT_API_URL is not set, so each run starts a temporary server"
+    if problem := prefect_problem():
+        raise UsageError(f"{url} {problem}")
+    return f"{url} answers"
+
+
+def _backlog() -> str:
+    sources = reports.status().fontes
+    stuck = {"rejeitado", "retido", "nao_entregue"}
+    if troubled := [s.id_fonte for s in sources if s.ultima_falha or stuck & s.pendencias.keys()]:
+        raise _Advice(f"failures wait in {', '.join(troubled)}; see lastro credit status and pending")
+    return f"no failure waits in {len(sources)} source(s)"
+
+
+def _source_checks(path: Path) -> Iterator[tuple[str, Callable[[], str]]]:
+    file = load_sources(path)
+    for source in file.document.fontes:
+        if source.tipo_fonte == "arquivo":
+            yield f"source {source.id_fonte}", partial(_files, source, file.folder)
+        elif source.tipo_fonte == "api":
+            check = partial(_credentials, source.endpoint_ou_url, source.api or Api(), file.folder)
+            yield f"source {source.id_fonte}", check
+    if (destination := file.document.destino) and destination.url:
+        yield "destination", partial(_credentials, destination.url, destination, file.folder)
+
+
+def _files(source: Fonte, folder: Path) -> str:
+    if not (found := find_files(source.endpoint_ou_url, folder)):
+        raise _Advice(f"no file matches {source.endpoint_ou_url}")
+    for name, path in found.items():
+        try:
+            with closing(read_file(path, Layout(source), batch_rows=100)) as batches:
+                next(batches, None)
+        except LastroError as error:
+            raise UsageError(f"{name}: {error}") from None
+    return f"the start of each of {len(found)} file(s) can be read"
+
+
+def _credentials(url: str, connection: Conexao, folder: Path) -> str:
+    if connection.autenticacao and connection.autenticacao.bloco:
+        raise _Advice(f"the block {connection.autenticacao.bloco} is only checked by a run; try --dry-run")
+    with connect(url, connection, folder, {}):
+        return "its secret and certificates, if any, are in place; no request was sent"

@@ -1,0 +1,39 @@
+"""Runs a flow for a command: with progress, and without Prefect's log on the terminal."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from lastro.cli.output import showing_progress
+from lastro.core import progress
+from lastro.core.errors import UsageError
+from lastro.core.settings import variable
+
+
+@contextmanager
+def running_flow(*, quiet: bool) -> Iterator[None]:
+    """Import the flow inside the block, since that takes seconds. Its log still reaches the server."""
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    with nullcontext() if quiet else showing_progress():
+        progress.report("Start Prefect")
+        if (url := variable("PREFECT_API_URL")) and (problem := prefect_problem()):
+            raise UsageError(f"PREFECT_API_URL: {url} {problem}")
+        yield
+
+
+def prefect_problem() -> str | None:
+    """What is wrong with the configured Prefect server, or None if it answers to us."""
+    import httpx
+
+    import blocks  # noqa: F401  (it sets Prefect's environment)
+
+    from prefect import get_client  # isort: skip
+
+    try:
+        with get_client(sync_client=True) as client:
+            client.read_flows(limit=1)
+    except httpx.HTTPStatusError as error:
+        return f"answers HTTP {error.response.status_code}; check the address and PREFECT_API_AUTH_STRING"
+    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, ValueError):
+        return "does not answer as a Prefect server; start it, or unset the variable to use a temporary one"
+    return None

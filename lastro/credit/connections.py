@@ -1,0 +1,82 @@
+"""An HTTP client for a source or a destination, with its secret found by name."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+
+from data_contracts.credit_sources import Autenticacao, Conexao
+from lastro.core import auth
+from lastro.core.errors import RefusedError
+from lastro.core.http import HttpClient
+from lastro.core.masking import register_secret
+from lastro.core.settings import variable
+
+
+@dataclass(frozen=True)
+class SavedSecret:
+    """A block's secret, and the only host that it may be sent to, if it was saved with one."""
+
+    value: str = field(repr=False)
+    host: str | None = None
+
+
+@contextmanager
+def connect(
+    url: str, settings: Conexao, folder: Path, saved: Mapping[str, SavedSecret]
+) -> Iterator[HttpClient]:
+    """Certificates are found from `folder`. A secret that is missing raises `RefusedError`."""
+    method = settings.autenticacao
+    secret = _secret(method, url, saved) if method else ""
+
+    def path(name: str | None) -> Path | None:
+        return folder / Path(name).expanduser() if name else None
+
+    tls = auth.tls_context(
+        ca=path(settings.certificado_ca),
+        certificate=path(method.certificado) if method else None,
+        key=path(method.chave_privada) if method else None,
+        password=secret if method and method.tipo == "certificado" else "",
+    )
+    with ExitStack() as clients:
+        proof: httpx.Auth | None = None
+        match method:
+            case Autenticacao(tipo="bearer"):
+                proof = auth.HeaderAuth("Authorization", f"Bearer {secret}")
+            case Autenticacao(tipo="chave", parametro=str(name)):
+                proof = auth.QueryAuth(name, secret)
+            case Autenticacao(tipo="chave", cabecalho=name):
+                proof = auth.HeaderAuth(name, secret)
+            case Autenticacao(tipo="basic", usuario=str(user)):
+                proof = auth.HeaderAuth("Authorization", auth.basic(user, secret))
+            case Autenticacao(tipo="oauth2", url_token=str(address), id_cliente=str(client_id), escopo=scope):
+                issuer = clients.enter_context(
+                    HttpClient(address, timeout=settings.timeout_segundos, tls=tls)
+                )
+                proof = auth.ClientCredentials(issuer, address, client_id, secret, scope)
+        yield clients.enter_context(
+            HttpClient(
+                url,
+                timeout=settings.timeout_segundos,
+                tls=tls,
+                auth=proof,
+                headers=settings.cabecalhos,
+                per_second=settings.requisicoes_por_segundo,
+            )
+        )
+
+
+def _secret(method: Autenticacao, url: str, saved: Mapping[str, SavedSecret]) -> str:
+    if method.variavel:
+        if not (value := variable(method.variavel)):
+            raise RefusedError(f"a variável {method.variavel} não está definida")
+        return register_secret(value.strip())
+    if not method.bloco:
+        return ""
+    if not (block := saved.get(method.bloco)):
+        raise RefusedError(f"o bloco {method.bloco} não existe")
+    if block.host and block.host.lower() not in (httpx.URL(url).host, httpx.URL(url).netloc.decode()):
+        raise RefusedError(f"o bloco {method.bloco} só pode ser usado com {block.host}")
+    return register_secret(block.value.strip())

@@ -1,0 +1,1 @@
+"""The queue of updates is sent to an HTTP credit system."""

@@ -1,0 +1,75 @@
+"""What the column parsers share: a result with a reason per bad cell, and work per distinct value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lastro.credit.raw import LITERAL
+
+
+class BadCellError(ValueError):
+    """Why a cell cannot be read, in words for the person who will fix it."""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Each cell has a value or a problem; the other is null."""
+
+    values: pa.Array
+    problems: pa.Array
+
+    @classmethod
+    def of(cls, values: pa.Array) -> "Parsed":
+        return cls(values, pa.nulls(len(values), pa.string()))
+
+    def take(self, indices: Any) -> "Parsed":
+        return Parsed(self.values.take(indices), self.problems.take(indices))
+
+
+def each_distinct(column: pa.Array, parse: Callable[[str], object], kind: pa.DataType) -> Parsed:
+    """Parses a column by calling `parse` once for each distinct text."""
+    encoded = column.dictionary_encode()
+    values: list[object] = []
+    problems: list[str | None] = []
+    for text in encoded.dictionary.to_pylist():
+        try:
+            values.append(parse(text))
+            problems.append(None)
+        except BadCellError as problem:
+            values.append(None)
+            problems.append(str(problem))
+    return Parsed(pa.array(values, kind), pa.array(problems, pa.string())).take(encoded.indices)
+
+
+def merged(chosen: pa.Array, these: Parsed, others: Parsed) -> Parsed:
+    """One column from the parse of its `chosen` cells and the parse of all the others."""
+    first = flags(chosen)
+    position = np.where(first, first.cumsum() - 1, first.sum() + (~first).cumsum() - 1)
+    values = pa.concat_arrays([these.values, others.values])
+    return Parsed(values, pa.concat_arrays([these.problems, others.problems])).take(position)
+
+
+def flags(mask: Any) -> NDArray[np.bool_]:
+    return np.asarray(mask.fill_null(False), dtype=bool)
+
+
+def matches(column: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(column, pattern)
+
+
+def plain(column: pa.Array) -> pa.Array:
+    """Text alike for JSON strings and JSON numbers."""
+    return pc.ascii_ltrim(column, LITERAL)
+
+
+def unguarded(column: pa.Array) -> pa.Array:
+    """An id without what spreadsheets put around one: `="012"`, `'012`, or the `.0` of a float."""
+    column = plain(column)
+    if not pc.any(matches(column, r"^[=']|[.,]00?$")).as_py():
+        return column
+    return pc.replace_substring_regex(column, r"^(?:=\"(.*)\"|'([0-9].*)|([0-9]+)(?:\.0|,00?))$", r"\1\2\3")

@@ -1,0 +1,58 @@
+"""Which of a source's columns holds each of our fields."""
+
+from collections.abc import Iterable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_contracts.credit_sources import Mapeamento
+from lastro.core.text import fold
+from lastro.credit import raw
+from lastro.credit.parsing.vocabulary import COLUMNS, REQUIRED
+
+
+class Layout:
+    def __init__(self, mapping: Mapeamento) -> None:
+        self._constants = {str(field): raw.cell(value) for field, value in mapping.constantes.items()}
+        self.named = {str(field): column for field, column in mapping.campos.items()}
+        cursor = mapping.campo_referencia
+        date_names = [fold(self.named.get("data_evento", "")), *COLUMNS["data_evento"]]
+        self._cursor = [fold(cursor)] if cursor and fold(cursor) not in date_names else []
+
+    def locate(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """For each field that is found, its columns, best first."""
+        folded = {name: fold(raw.dotted(name)) for name in names if not name.startswith(raw.LITERAL)}
+        taken = set(map(fold, self.named.values()))
+        found = {}
+        for field, usual in COLUMNS.items():
+            if column := self.named.get(field):
+                exact = [name for name in folded if raw.dotted(name) == column]
+                found[field] = exact or [name for name in folded if folded[name] == fold(column)]
+            elif field not in self._constants:
+                wanted = [*(self._cursor if field == "updated_at" else []), *usual]
+                found[field] = [
+                    n for want in wanted if want not in taken for n in folded if folded[n] == want
+                ]
+        return {field: columns for field, columns in found.items() if columns}
+
+    def missing(self, names: Iterable[str]) -> list[str]:
+        """The required or mapped fields that none of these columns holds."""
+        found = self.locate(names)
+        wanted = dict.fromkeys((*REQUIRED, *self.named))
+        return [field for field in wanted if field not in found and field not in self._constants]
+
+    def fits(self, names: Sequence[str]) -> bool:
+        return not set(self.missing(names)) & set(REQUIRED)
+
+    def describe(self, fields: Iterable[str]) -> str:
+        return ", ".join(f'"{self.named[f]}" ({f})' if f in self.named else f for f in fields)
+
+    def column(self, rows: pa.Table, field: str) -> pa.Array:
+        """A field's trimmed text in each row, empty where the row has none."""
+        names = self.locate(rows.column_names).get(field, [])
+        if not names:
+            return pa.repeat(self._constants.get(field, "").strip(), len(rows))
+        columns = [pc.utf8_trim_whitespace(rows[name].combine_chunks()) for name in names]
+        if len(names) > 1 and fold(names[0]) == "cpf" and fold(names[1]) == "cnpj":
+            columns[0] = pc.if_else(pc.equal(columns[0], ""), None, columns[0])  # each row fills one
+        return pc.coalesce(*columns, "")

@@ -1,0 +1,1 @@
+"""Files and APIs become raw tables of text."""

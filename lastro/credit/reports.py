@@ -1,0 +1,46 @@
+"""Reads the records, the status and the pending list, with no Prefect."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from data_contracts.credit_reports import EstadoCredito, EstadoFonte, Pendencia, RegistroCredito
+from lastro.core.database import open_store
+from lastro.core.settings import Settings, load
+from lastro.credit.store import pending as pending_store
+from lastro.credit.store import records as records_store
+from lastro.credit.store import runs, sources
+
+
+def records(client: str | None = None) -> Iterator[RegistroCredito]:
+    """Every record, or one client's. A CPF or CNPJ may come with punctuation, or without its zeros."""
+    with open_store(load(Settings)) as store, store.reading() as connection:
+        if client is None:
+            yield from records_store.listed(connection, None)
+        elif exact := list(records_store.listed(connection, [client])):
+            yield from exact
+        elif bare := re.sub(r"[-./\s]", "", client).upper():
+            yield from records_store.listed(connection, [bare.zfill(11), bare.zfill(14)])
+
+
+def pending(source: str | None = None, kinds: Collection[str] = ()) -> Iterator[Pendencia]:
+    """What is held, rejected, undelivered, pending or deferred, in that order."""
+    with open_store(load(Settings)) as store, store.reading() as connection:
+        yield from pending_store.listed(connection, source, kinds)
+
+
+def status(latest_runs: int = 10) -> EstadoCredito:
+    with open_store(load(Settings)) as store, store.reading() as connection:
+        backlog = pending_store.counts(connection)
+        return EstadoCredito(
+            fontes=[
+                EstadoFonte(
+                    id_fonte=row.id,
+                    tipo_fonte=row.kind,
+                    checkpoint=row.checkpoint,
+                    ultima_falha=row.last_failure,
+                    pendencias=backlog.get(row.id, {}),
+                )
+                for row in sources.stored(connection).values()
+            ],
+            execucoes=runs.latest(connection, latest_runs),
+        )

@@ -1,0 +1,107 @@
+"""What a run is asked to do, checked before anything is changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from data_contracts.base import loads
+from lastro.core.database import open_store
+from lastro.core.errors import UsageError
+from lastro.core.settings import Settings
+from lastro.core.times import now, parse_time
+from lastro.credit import sources_file
+from lastro.credit.source import Source
+from lastro.credit.sources_file import SourcesFile
+from lastro.credit.store import pending, sources
+
+Time = str | datetime
+
+
+@dataclass(frozen=True)
+class Request:
+    """Only an `update` moves checkpoints. A `backfill` has a `start`, and a `replay` may have the rest."""
+
+    kind: Literal["update", "backfill", "replay"]
+    sources: list[Source]
+    until: datetime
+    dry_run: bool = False
+    handoffs: Path | None = None
+    start: datetime | None = None
+    holds: Literal["replace", "append"] | None = None
+    items: frozenset[str] | None = None  # the only holds and updates to release
+
+
+def update(file: SourcesFile, until: Time | None, dry_run: bool, handoffs: str | Path | None) -> Request:
+    end = now() if until is None else parse_time(until, "until", end_of_day=True)
+    return Request("update", _sources(file), end, dry_run, _handoffs_folder(handoffs))
+
+
+def backfill(
+    file: SourcesFile, start: Time, end: Time, dry_run: bool, handoffs: str | Path | None
+) -> Request:
+    first, last = parse_time(start, "from"), parse_time(end, "to", end_of_day=True)
+    if first > last:
+        raise UsageError("from: must not be later than to")
+    return Request("backfill", _sources(file), last, dry_run, _handoffs_folder(handoffs), start=first)
+
+
+def replay(settings: Settings, targets: Sequence[str], *, replace: bool, append: bool) -> Request:
+    """Each target is a pending item's id, a source's id or a sources file. None means every source."""
+    if replace and append:
+        raise UsageError("choose --replace or --append, not both")
+    with open_store(settings) as store, store.reading() as connection:
+        known = sources.stored(connection)
+        found = {target: item for target in targets if (item := pending.find(connection, target))}
+        backlog = pending.counts(connection)
+    given: dict[str, Source] = {}
+    whole = {name for name in targets if name in known} if targets else set(backlog)
+    for target in targets:
+        if target not in known and target not in found:
+            if not Path(target).is_file():
+                raise UsageError(f"{target}: no pending item, source or sources file has this name")
+            given |= {source.id: source for source in _sources(sources_file.load_sources(target))}
+    whole |= set(given)
+    if whole and found:
+        raise UsageError("give either pending items or whole sources, not both")
+    names = whole | {item.id_fonte for item in found.values()}
+    chosen = [given.get(name) or _as_last_run(known[name]) for name in known | given if name in names]
+    ends = [known[source.id].planned_end for source in chosen if source.id in known]
+    until = max(filter(None, ends), default=now())
+    holds: Literal["replace", "append"] | None = "replace" if replace else "append" if append else None
+    items = frozenset(item.id for item in found.values()) or None
+    return Request("replay", chosen, until, holds=holds, items=items)
+
+
+def _as_last_run(row: Any) -> Source:
+    """From the sources file as it is now, so that a corrected mapping counts; else as it was last run."""
+    if row.path and Path(row.path).is_file():
+        for source in _sources(sources_file.load_sources(row.path)):
+            if source.id == row.id:
+                return source
+    (source,) = _sources(SourcesFile(sources_file.validate(loads(row.document), row.id), Path(row.folder)))
+    source.group_rank = row.group_rank
+    return source
+
+
+def _sources(file: SourcesFile) -> list[Source]:
+    destination = file.document.destino
+    if destination and destination.tipo == "local":
+        destination = None
+    groups = [config.grupo_referencia for config in file.document.fontes]
+    return [
+        Source(config, destination, file.folder, file.path, groups[:position].count(config.grupo_referencia))
+        for position, config in enumerate(file.document.fontes)
+    ]
+
+
+def _handoffs_folder(given: str | Path | None) -> Path | None:
+    if given is None:
+        return None
+    folder = Path(given).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"handoffs: cannot create {folder}: {error.strerror}") from None
+    return folder

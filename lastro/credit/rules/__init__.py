@@ -1,0 +1,1 @@
+"""What events mean: identity, versions, holds, effects and relevance. No I/O."""

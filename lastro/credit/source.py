@@ -1,0 +1,106 @@
+"""A source within a run, and each file version or API read that it yields."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from data_contracts.credit_sources import Destino, Fonte, Mapeamento
+from lastro.core.masking import mask
+from lastro.core.spool import Spool
+from lastro.core.times import EPOCH, now
+from lastro.credit.tally import Tally
+
+NO_FIRST_DATE, NO_LAST_DATE = 2**62, -(2**62)
+
+
+def definition(mapping: Mapeamento) -> str:
+    """Only the keys that were set, so that adding a key in a later release changes no fingerprint."""
+    return mapping.model_dump_json(exclude_defaults=True)
+
+
+def fingerprint(mapping: Mapeamento) -> str:
+    return hashlib.sha256(definition(mapping).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class KnownFile:
+    """A file as it was last stored. Its `lineage` is the name under which its content first came."""
+
+    digest: str | None
+    fingerprint: str
+    lineage: str
+    snapshot: int | None
+
+
+@dataclass(eq=False)
+class Source:
+    """The definition, then what stage 1 found in the store, then what stage 2 did."""
+
+    config: Fonte
+    given_destination: Destino | None
+    folder: Path
+    path: Path | None
+    group_rank: int
+    destination: Destino | None = field(init=False)  # with what its block adds
+
+    locked: bool = False
+    checkpoint: datetime | None = None
+    start: datetime = EPOCH
+    files: dict[str, KnownFile] = field(default_factory=dict)
+    contents: dict[str, KnownFile] = field(default_factory=dict)  # by digest, under any name
+    troubled: set[str] = field(default_factory=set)  # names with a rejection or a hold
+    approved: list[Any] = field(default_factory=list)  # the holds that this run releases
+
+    read_began: datetime | None = None
+    reads: list["Read"] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    copies: dict[str, str] = field(default_factory=dict)  # name to digest
+    failures: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.destination = self.given_destination
+
+    @property
+    def id(self) -> str:
+        return self.config.id_fonte
+
+    @cached_property
+    def mapping(self) -> Mapeamento:
+        return self.config.mapeamento
+
+    @property
+    def failure(self) -> str | None:
+        more = f"; e mais {len(self.failures) - 5}" if len(self.failures) > 5 else ""
+        return mask("; ".join(self.failures[:5])) + more or None
+
+    @property
+    def url(self) -> str | None:
+        """Where its updates are sent, if anywhere."""
+        return self.destination.url if self.destination else None
+
+
+class Read:
+    """One version of a file, one read of an API, or kept rows that are taken up again."""
+
+    def __init__(self, source: str, name: str, mapping: Mapeamento, folder: Path) -> None:
+        self.id = secrets.randbits(62)
+        self.source, self.name, self.mapping = source, name, mapping
+        self.read_at = now()
+        self.digest: str | None = None  # of a file's content
+        self.lineage = name
+        self.previous: KnownFile | None = None
+        self.retaken: list[str] = []  # the rejections that these rows were
+        self.released = False  # it was held, and `replay` lets it through
+
+        self.raw = Spool(folder)
+        self.events = Spool(folder)
+        self.rejected = Spool(folder)
+        self.lost = Spool(folder)  # stored events that it leaves behind
+        self.tally = Tally()  # of the rows that are not events
+        self.first_date, self.last_date = NO_FIRST_DATE, NO_LAST_DATE
+        self.edited = False  # it shares rows with the previous version
+        self.hold: str | None = None

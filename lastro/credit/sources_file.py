@@ -1,0 +1,127 @@
+"""Reads a sources file, or makes one for a lone events file. A mistake is a `UsageError` naming its key."""
+
+import json
+import re
+from contextlib import closing
+from dataclasses import dataclass
+from decimal import Decimal
+from difflib import get_close_matches
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from data_contracts import credit_sources
+from data_contracts.base import dumps, loads
+from data_contracts.credit_sources import Fontes
+from lastro.core.errors import UnreadableError, UsageError
+from lastro.core.masking import printable
+from lastro.core.text import open_text
+
+LONE_SOURCE = "avulso"
+MAX_CHARACTERS = 64 * 2**20
+_SOURCES_KEYS = re.compile(r'\s*[\[{].*?"(fontes|tipo_fonte|endpoint_ou_url)"\s*:', re.DOTALL)
+_MOST_PROBLEMS = 8
+
+
+@dataclass(frozen=True)
+class SourcesFile:
+    """`folder` is where relative paths start. `path` is None when the document came from no file."""
+
+    document: Fontes
+    folder: Path
+    path: Path | None = None
+
+
+def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None = None) -> SourcesFile:
+    """`given` is a sources document, its path, or the path of one events file, which joins `source`."""
+    if not isinstance(given, str | Path):
+        loaded = SourcesFile(validate(_as_json(given), "sources"), Path.cwd())
+    else:
+        path = Path(given).expanduser().absolute()
+        try:
+            with open_text(path) as file:
+                head = file.read(2**16)
+                if not _SOURCES_KEYS.match(head):
+                    return _lone_file(path.resolve(), source or LONE_SOURCE, head)
+                text = head + file.read(MAX_CHARACTERS)
+        except OSError as error:
+            raise UsageError(f"{given}: {error.strerror}") from None
+        except (UnreadableError, UnicodeError) as error:
+            raise UsageError(f"{given}: {error}") from None
+        loaded = SourcesFile(validate(_parse(text, str(given)), str(given)), path.parent, path)
+    if source is not None:
+        raise UsageError("--source goes with an events file; a sources file names its own sources")
+    return loaded
+
+
+def _lone_file(path: Path, source: str, head: str) -> SourcesFile:
+    from lastro.credit.parsing.layout import Layout
+    from lastro.credit.reading.files import read_file
+
+    entry = {"id_fonte": source, "tipo_fonte": "arquivo", "endpoint_ou_url": str(path)}
+    document = validate({"fontes": [entry]}, "--source")
+    try:
+        with closing(read_file(path, Layout(document.fontes[0]), batch_rows=1000)) as batches:
+            next(batches, None)
+    except UnreadableError as error:
+        hint = '; as a sources file, it lacks the key "fontes"' if head.lstrip().startswith("{") else ""
+        raise UnreadableError(f"{error}{hint}") from None
+    return SourcesFile(document, path.parent)
+
+
+def _as_json(document: dict[str, Any] | Fontes) -> Any:
+    """The document as it would be read from a file, so that a float is the number that it prints as."""
+    try:
+        return loads(
+            dumps(document.model_dump(exclude_unset=True) if isinstance(document, Fontes) else document)
+        )
+    except TypeError as error:
+        raise UsageError(f"sources: not JSON data: {error}") from None
+
+
+def _parse(text: str, place: str) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            keys = sorted(key for key, _ in pairs)
+            repeated = next(key for key, following in pairwise(keys) if key == following)
+            raise UsageError(f'{place}: the key "{printable(repeated)}" appears twice in one object')
+        return found
+
+    if len(text) > MAX_CHARACTERS:
+        raise UsageError(f"{place}: past the limit of {MAX_CHARACTERS // 2**20} MiB; put the rows in a file")
+    try:
+        parsed = json.loads(text, parse_float=Decimal, parse_constant=str, object_pairs_hook=without_repeats)
+        dumps(parsed)
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{place}: line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except (RecursionError, ValueError, TypeError, ArithmeticError):
+        raise UsageError(f"{place}: nested too deeply, or holds a number or text that is not valid") from None
+    return parsed
+
+
+def validate(document: Any, place: str) -> Fontes:
+    try:
+        return Fontes.model_validate(document)
+    except ValidationError as error:
+        problems = [f"{place}: {_explain(problem)}" for problem in error.errors()[:_MOST_PROBLEMS]]
+        raise UsageError("\n".join(map(printable, problems))) from None
+
+
+def _explain(problem: Any) -> str:
+    steps = [step for step in problem["loc"] if step != "[key]"]
+    key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+    if problem["type"] == "extra_forbidden" or ("[key]" in problem["loc"] and steps[-2] != "cabecalhos"):
+        near = get_close_matches(str(steps[-1]), _known_keys() - {steps[-1]}, n=1)
+        return f"{key}: unknown key" + (f'; did you mean "{near[0]}"?' if near else "")
+    if problem["type"] == "model_type":
+        return f"{key or 'the document'}: must be a JSON object"
+    message = "this key is required" if problem["type"] == "missing" else problem["msg"]
+    return f"{key}: {message.removeprefix('Value error, ')}"
+
+
+def _known_keys() -> set[str]:
+    schemas = Fontes.model_json_schema()["$defs"].values()
+    keys = {key for schema in schemas for key in schema["properties"]}
+    return keys | set(Fontes.model_fields) | set(get_args(credit_sources.Campo))

@@ -1,0 +1,1 @@
+"""The seven stages of a run, as plain functions."""

@@ -1,0 +1,27 @@
+"""Stage 4: what each version does to its record, and how urgent that is."""
+
+from data_contracts.credit import EventosRelevantes
+from lastro.core import progress
+from lastro.credit import handoffs
+from lastro.credit.handoffs import Handoff
+from lastro.credit.rules import effects, relevance, versions
+from lastro.credit.run import Run
+from lastro.credit.store import events
+
+
+def classify(run: Run, normalised: Handoff) -> Handoff:
+    output = Handoff(EventosRelevantes, handoffs.relevance_view, run.folder)
+    progress.report("Classify", total=normalised.batches.rows)
+    limits = effects.Limits()
+    for batch in normalised.batches.frames():
+        if limits.clients:  # a client with many events spans consecutive batches
+            limits.keep(batch["client"].unique().tolist())
+        if clients := list(set(batch.loc[effects.touches_limit(batch), "client"].tolist()) - limits.clients):
+            with run.store.reading() as connection:
+                limits.load(versions.posted(events.limit_history(connection, clients)), clients)
+        batch = relevance.with_relevance(effects.with_effects(batch, limits), run.relevance, run.until)
+        run.tally.count(batch)
+        output.add(batch)
+        progress.report("Classify", len(batch))
+    normalised.batches.clear()
+    return output

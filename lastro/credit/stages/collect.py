@@ -1,0 +1,115 @@
+"""Stage 2: one source's new rows, as raw tables on disk. Touches no store, so sources can run in threads."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from data_contracts.base import dumps
+from data_contracts.credit import DadosBrutosFonte
+from data_contracts.credit_sources import Api
+from lastro.core import progress
+from lastro.core.errors import ContractError, SourceError, UnreadableError
+from lastro.core.masking import printable
+from lastro.core.times import now
+from lastro.credit import raw
+from lastro.credit.connections import connect
+from lastro.credit.parsing.layout import Layout
+from lastro.credit.reading import files
+from lastro.credit.reading.api import ApiReader
+from lastro.credit.run import Run
+from lastro.credit.source import Read, Source, fingerprint
+
+API, INLINE = "api", "registros"
+
+
+def collect(run: Run, source: Source) -> DadosBrutosFonte:
+    """Fills `source.reads`, and returns the envelope for their rows. A failure stays with the source."""
+    source.read_began = now()
+    progress.report("Collect")
+    try:
+        {"arquivo": _files, "inline": _inline, "api": _api}[source.config.tipo_fonte](run, source)
+    except SourceError as error:
+        source.failures.append(str(error))
+    return DadosBrutosFonte(id_fonte=source.id, id_execucao=run.name, lote_coleta=[])
+
+
+def _api(run: Run, source: Source) -> None:
+    if run.request.kind == "replay":
+        return
+    address, api = source.config.endpoint_ou_url, source.config.api or Api()
+    read = Read(source.id, API, source.mapping, run.folder)
+    with connect(address, api, source.folder, run.secrets) as client:
+        reader = ApiReader(client, api, run.retries, run.settings.batch_rows)
+        reader.read(address, source.start, run.request.until, read.raw)
+    if read.raw.rows:
+        source.reads.append(read)
+
+
+def _inline(run: Run, source: Source) -> None:
+    text = dumps(source.config.registros)
+    rows, size = source.config.registros or [], run.settings.batch_rows
+
+    def tables() -> Iterable[pa.Table]:
+        for start in range(0, len(rows), size):
+            batch = rows[start : start + size]
+            yield raw.table(batch, range(start + 1, start + 1 + len(batch)))
+
+    _take(run, source, INLINE, hashlib.sha256(text).hexdigest(), tables)
+
+
+def _files(run: Run, source: Source) -> None:
+    if run.request.kind == "replay":  # a file that is gone has left its rejected rows in the store
+        found = {name: path for name in sorted(source.troubled) if (path := source.folder / name).is_file()}
+    else:
+        found = files.find_files(source.config.endpoint_ou_url, source.folder)
+        if not found:
+            run.warn(source.id, f"nenhum arquivo corresponde a {source.config.endpoint_ou_url}")
+    for name, path in found.items():
+        if source.path and path.samefile(source.path):
+            continue
+        try:
+            before = files.state(path)
+            _take(
+                run, source, printable(name), files.digest(path), partial(_tables, run, source, path, before)
+            )
+        except SourceError as error:
+            source.failures.append(f"{printable(name)}: {error}")
+
+
+def _tables(run: Run, source: Source, path: Path, before: object) -> Iterable[pa.Table]:
+    yield from files.read_file(path, Layout(source.mapping), run.settings.batch_rows)
+    if files.state(path) != before:
+        raise UnreadableError("o arquivo mudou enquanto era lido")
+
+
+def _take(run: Run, source: Source, name: str, digest: str, tables: Callable[[], Iterable[pa.Table]]) -> None:
+    """Reads a file unless its content has been stored under this mapping, by this name or a new one."""
+    if any(hold.name == name for hold in source.approved):
+        return
+    known = source.files.get(name)
+    previous = known or source.contents.get(digest)
+    stored = previous and (previous.digest, previous.fingerprint) == (digest, fingerprint(source.mapping))
+    if known and stored and run.request.kind == "update":
+        source.unchanged.append(name)
+        return
+    if not known and (
+        (stored and run.request.kind == "update") or any(r.digest == digest for r in source.reads)
+    ):
+        source.copies[name] = digest
+        run.warn(source.id, f"{name} tem o conteúdo de um arquivo já lido e nada acrescenta")
+        return
+    read = Read(source.id, name, source.mapping, run.folder)
+    read.digest, read.previous, read.lineage = digest, previous, previous.lineage if previous else name
+    for table in tables():
+        _check(table)
+        read.raw.append(table)
+        progress.report("Collect", len(table))
+    source.reads.append(read)
+
+
+def _check(table: pa.Table) -> None:
+    if {field.name for field in table.schema if field.type != pa.string()} != {raw.LINE}:
+        raise ContractError("um lote bruto deve ter o número da linha e colunas de texto")

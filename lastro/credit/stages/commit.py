@@ -1,0 +1,98 @@
+"""Stage 6, first part: one transaction stores the events, the records, the queue and the checkpoints."""
+
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from lastro.core import progress
+from lastro.credit.handoffs import Handoff
+from lastro.credit.rules import checkpoints, versions
+from lastro.credit.rules import rejections as rejection_rules
+from lastro.credit.rules.frames import position_in
+from lastro.credit.run import Run
+from lastro.credit.source import Read, Source
+from lastro.credit.store import events, queue, reads, records, rejections, sources
+
+
+def commit(run: Run, payloads: Handoff, replies: Handoff) -> None:
+    """Adds to `replies` the updates for which our own tables are the credit system."""
+    progress.report("Store", total=payloads.batches.rows)
+    with run.store.writing() as connection:
+        last_id = events.last_id(connection)
+        for batch in payloads.batches.frames():
+            batch = batch.assign(id=np.arange(len(batch)) + last_id + 1, run_id=run.number)
+            last_id += len(batch)
+            events.append(connection, batch)
+            records.post(connection, batch[batch["trigger"] | versions.opens_record(batch)])
+            queue.enqueue(connection, batch[batch["destination"] != ""])
+            replies.add(_own_replies(connection, batch[batch["trigger"] & (batch["destination"] == "")]))
+            progress.report("Store", len(batch))
+        for named in run.named.frames():
+            records.ensure(connection, named)
+        reached = {source: _save_source(connection, run, source) for source in run.sources}
+    for source, checkpoint in reached.items():
+        source.checkpoint = checkpoint
+    payloads.batches.clear()
+
+
+def _own_replies(connection: sa.Connection, posted: pd.DataFrame) -> pd.DataFrame:
+    known = records.ids(connection, posted["client"].unique().tolist())
+    names = "cred" + known["id"].astype("str")
+    return pd.DataFrame(
+        {
+            "idempotency_key": posted["idempotency_key"].array,
+            "status_execucao": "sucesso",
+            "codigo_resposta": 200,
+            "mensagem_resposta": "Atualização realizada com sucesso",
+            "id_registro_credito_resultante": names.array.take(
+                position_in(known, posted, ["client", "currency"])
+            ),
+        }
+    )
+
+
+def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetime | None:
+    request = run.request
+    whole = request.kind != "backfill"
+    for read in source.reads:
+        if read.hold:
+            reads.save_held(connection, read, run.number)
+            continue
+        _clear_rejections(connection, run, read)
+        reads.save_applied(connection, read, run.number, whole=whole)
+        rejections.save(connection, read)
+        if read.released and request.holds == "append":  # both readings stand, so neither is a conflict
+            sources.forget_other_mappings(connection, read)
+        if read.events.rows:
+            sources.note_mapping(connection, read)
+    reads.supersede_holds(connection, source.id, source.unchanged)  # the change was taken back
+    contents = reads.known_contents(connection, source.id) if source.copies else {}
+    for name, digest in source.copies.items():
+        if digest in contents:
+            reads.save_file(connection, source.id, name, contents[digest])
+
+    checkpoint = source.checkpoint
+    if request.kind == "update":
+        if source.read_began and not source.failures and not any(read.hold for read in source.reads):
+            checkpoint = checkpoints.advance(checkpoint, request.until, source.read_began)
+        sources.finish(connection, source.id, checkpoint, source.failure)
+    return checkpoint
+
+
+def _clear_rejections(connection: sa.Connection, run: Run, read: Read) -> None:
+    if read.retaken:
+        rejections.clear(connection, read.retaken)
+        return
+    previous = read.previous
+    same_text = bool(previous and previous.digest == read.digest)
+    edited = read.edited or bool(previous and not previous.snapshot)
+    for kept in rejections.readable_fields(connection, read.source, run.settings.batch_rows):
+        cleared = (kept["name"] == read.name).to_numpy() & bool(read.digest)
+        cleared &= rejection_rules.superseded(
+            kept, read.first_date, read.last_date, same_text=same_text, edited=edited
+        )
+        for rows in read.events.frames() if not cleared.all() else ():
+            cleared |= rejection_rules.brought_in(kept, rows[rows["fresh"]])
+        rejections.clear(connection, kept.loc[cleared, "id"].tolist())

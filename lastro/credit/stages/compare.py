@@ -1,0 +1,104 @@
+"""Stage 3, second part: holds a read that would double money, given its file's or its mapping's past."""
+
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lastro.core.partition import partition
+from lastro.core.spool import Spool
+from lastro.core.times import DAY
+from lastro.credit.rules import holds
+from lastro.credit.run import Run
+from lastro.credit.source import Read, Source, fingerprint
+from lastro.credit.stages.parse import events_under
+from lastro.credit.store import events, reads, sources
+
+
+def compare_source(run: Run, source: Source) -> None:
+    with run.store.reading() as connection:
+        used = sources.used_mappings(connection, source.id)
+    for read in source.reads:
+        if read.retaken or read.released:
+            continue
+        for place, earlier in enumerate(used):
+            overlaps = (
+                read.first_date - 2 * DAY <= earlier.last_date
+                and earlier.first_date <= read.last_date + 2 * DAY
+            )
+            was_its_own = read.previous and read.previous.fingerprint == fingerprint(earlier.mapping)
+            if earlier.mapping != read.mapping and (place == 0 or overlaps or was_its_own):
+                _against_mapping(run, read, (rows for _, rows in events_under(read, earlier.mapping)))
+        if read.previous and read.previous.snapshot:
+            _against_previous_version(run, read, read.previous.snapshot)
+    if any(read.hold for read in source.reads):  # the mapping itself may be what is wrong
+        source.reads = [read for read in source.reads if not read.retaken]
+
+
+def _against_mapping(run: Run, read: Read, earlier: Iterable[pa.Table]) -> None:
+    changed = 0
+    for rows, before in _side_by_side(run, read, earlier):
+        lost = _left_behind(run, read, rows, before, remapped=True)
+        read.lost.append(lost)
+        changed += lost["live"].sum()
+    if changed:
+        read.hold = f"o novo mapeamento ou fuso altera {changed} evento(s) já aplicado(s)"
+
+
+def _against_previous_version(run: Run, read: Read, snapshot: int) -> None:
+    def stored() -> Iterator[pa.Table]:
+        with run.store.reading() as connection:
+            yield from reads.parts(connection, snapshot, "events")
+
+    marked, missing = Spool(run.folder), Spool(run.folder)
+    for rows, before in _side_by_side(run, read, stored()):
+        carried = holds.carried_over(rows, before)
+        read.edited |= bool(carried.any())
+        marked.append(rows.assign(fresh=~carried))
+        missing.append(_left_behind(run, read, rows, before, remapped=False))
+    read.events.clear()
+    read.events = marked
+
+    dropped, moved, lines = 0, 0, []
+    for lost in missing.frames():
+        inside = lost["date"].between(read.first_date, read.last_date)
+        elsewhere = pd.Series(False, index=lost.index)
+        for rows in read.events.frames() if (lost["reference"] != "").any() else ():
+            elsewhere |= holds.moved(lost, rows)
+        # What was never applied is simply dropped, also where an edit took it from the file's end.
+        unlisted = ~lost["live"] & read.edited & (lost["date"] >= read.first_date)
+        read.lost.append(lost[inside | elsewhere | unlisted])
+        moved += (lost["live"] & elsewhere).sum()
+        dropped += (lost["live"] & inside).sum()
+        lines += lost.loc[lost["live"] & (inside | elsewhere), "line"].nsmallest(5).tolist()
+    where = f"(na leitura anterior, linha {', '.join(map(str, sorted(lines)[:5]))})"
+    if moved and not read.hold:
+        read.hold = f"{moved} referência(s) já aplicada(s) passaram a outro cliente {where}"
+    if dropped and not read.hold:
+        read.hold = (
+            f"o arquivo mudou e perdeu {dropped} linha(s) já aplicada(s), em datas que ainda cobre {where}"
+        )
+
+
+def _side_by_side(
+    run: Run, read: Read, earlier: Iterable[pa.Table]
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Batches of the read's events, each with the earlier reading's events of the same keys."""
+    both = Spool(run.folder)
+    for is_earlier, tables in ((False, read.events.tables()), (True, earlier)):
+        for table in tables:
+            both.append(table.append_column("earlier", pa.repeat(is_earlier, len(table))))
+    for batch in partition(both.tables(), both.rows, ["client", "key"], run.settings.batch_rows, run.folder):
+        is_new = pc.invert(batch["earlier"])
+        batch = batch.drop_columns(["earlier"])
+        yield batch.filter(is_new).to_pandas(), batch.filter(pc.invert(is_new)).to_pandas()
+    both.clear()
+
+
+def _left_behind(
+    run: Run, read: Read, rows: pd.DataFrame, before: pd.DataFrame, *, remapped: bool
+) -> pd.DataFrame:
+    with run.store.reading() as connection:
+        history = events.history(connection, holds.suspects(rows, before)["key"])
+    return holds.left_behind(rows, before, history, read.source, remapped=remapped)

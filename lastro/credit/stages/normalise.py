@@ -1,0 +1,138 @@
+"""Stage 3: raw rows become the new versions of events, without duplicates."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_contracts.credit import EventosNormalizados
+from lastro.core import progress
+from lastro.core.partition import partition
+from lastro.core.spool import Spool
+from lastro.core.times import to_micros
+from lastro.credit import handoffs
+from lastro.credit.handoffs import Collected, Handoff
+from lastro.credit.model import EVENT, Outcome
+from lastro.credit.rules import identity, keys, versions
+from lastro.credit.rules.frames import found_in
+from lastro.credit.run import MOST_ITEMS, Run
+from lastro.credit.source import Read
+from lastro.credit.stages.compare import compare_source
+from lastro.credit.stages.parse import parse_source
+from lastro.credit.store import events, reads, sources
+
+# Beside the rows that were read, a batch has marks that name stored events.
+_WITHDRAW, _LEAVE_ALONE, _DUE = "withdraw", "leave alone", "due"
+_MARKS = pa.schema(
+    [("client", pa.string()), ("key", pa.string()), ("occurrence", pa.int64()), ("mark", pa.string())]
+)
+
+
+def normalise(run: Run, collected: Collected) -> Handoff:
+    progress.report(
+        "Normalise", total=sum(read.raw.rows for source in collected.sources for read in source.reads)
+    )
+    for source in collected.sources:
+        parse_source(run, source)
+    run.begin_posting()
+    for source in collected.sources:
+        compare_source(run, source)
+    every = [read for source in collected.sources for read in source.reads]
+    for read in every:
+        read.raw.clear()
+        _account_for(run, read)
+    return _deduplicate(run, [read for read in every if not read.hold])
+
+
+def _account_for(run: Run, read: Read) -> None:
+    """Counts the rows that go no further than this stage."""
+    if read.hold:
+        run.tally.merge(read.tally, Outcome.HELD)
+        for rows in read.events.frames():
+            run.tally.count(rows.assign(outcome=Outcome.HELD.value))
+        advice = (
+            "Desfazer a mudança, ou usar replay --replace (estorna e relança) ou replay --append (só soma)"
+        )
+        run.needs_attention(reads.hold_id(read), f"{read.name}: {read.hold}", advice)
+        return
+    run.tally.merge(read.tally)
+    for rejected in read.rejected.tables():
+        for row in rejected[: MOST_ITEMS - len(run.to_reprocess)].to_pylist():
+            reason = f"{read.name}, linha {row['line']}: {row['reason']}"
+            run.needs_attention(row["id"], reason, "Corrigir a linha ou o mapeamento, ou usar discard")
+
+
+def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
+    output = Handoff(EventosNormalizados, partial(handoffs.events_view, run=run.name), run.folder)
+    releasing = [source.id for source in run.sources] if run.request.kind == "update" else []
+    marks = _marks(run, accepted, releasing)
+    with run.store.reading() as connection:
+        context = versions.Context(run.until, sources.priorities(connection, run.sources), releasing)
+    total = marks.rows + sum(read.events.rows for read in accepted)
+    progress.report("Deduplicate", total=total)
+    shared: Counter[str] = Counter()
+    for batch in partition(
+        _inputs(run, accepted, marks), total, ["client", "key"], run.settings.batch_rows, run.folder
+    ):
+        rows, marked = _split(batch)
+        with run.store.reading() as connection:
+            history = events.history(connection, pd.concat([rows["key"], marked["key"]]))
+        rows = identity.number(rows, history)
+        shared.update(rows.loc[rows["shared"], "source"].tolist())
+        untouched = found_in(marked[marked["mark"] == _LEAVE_ALONE], rows, EVENT)
+        if untouched.any():
+            run.tally.count(rows[untouched].assign(outcome=Outcome.SKIPPED.value))
+            rows = rows[~untouched]
+        found = versions.resolve(rows, marked[marked["mark"] == _WITHDRAW], history, context)
+        run.tally.count(found.settled)
+        run.named.append(found.named)
+        output.add(found.versions.assign(label=keys.labels(found.versions)))
+        progress.report("Deduplicate", len(batch))
+    for source, count in shared.items():
+        run.warn(
+            source,
+            f"{count} linhas repetem uma referência sem nada que as ordene; valem como eventos separados",
+        )
+    return output
+
+
+def _marks(run: Run, accepted: list[Read], releasing: list[str]) -> Spool:
+    marks = Spool(run.folder)
+    applied = _LEAVE_ALONE if run.request.holds == "append" else _WITHDRAW
+    for read in accepted:
+        for lost in read.lost.tables():
+            mark = pc.if_else(lost["live"], applied, _WITHDRAW)
+            marks.append(lost.select(["client", *EVENT]).append_column("mark", mark))
+    with run.store.reading() as connection:
+        for due in events.due(connection, releasing, run.until, run.settings.batch_rows):
+            marks.append(due.assign(occurrence=0, mark=_DUE))
+    return marks
+
+
+def _inputs(run: Run, accepted: list[Read], marks: Spool) -> Iterator[pa.Table]:
+    """In reading order, which decides between versions that nothing else orders."""
+    for read in accepted:
+        for rows in read.events.tables():
+            if run.request.start and read.digest:  # a backfill takes only its window from a file
+                after = pc.greater_equal(rows["date"], to_micros(run.request.start))
+                inside = pc.and_(after, pc.less_equal(rows["date"], run.until))
+                run.tally.count(
+                    rows.filter(pc.invert(inside)).to_pandas().assign(outcome=Outcome.SKIPPED.value)
+                )
+                rows = rows.filter(inside)
+            yield rows
+    yield from marks.tables()
+
+
+def _split(batch: pa.Table) -> tuple[pd.DataFrame, pd.DataFrame]:
+    batch = pa.concat_tables(
+        [batch, identity.SCHEMA.empty_table(), _MARKS.empty_table()], promote_options="permissive"
+    )
+    is_row = batch["mark"].is_null()
+    rows = batch if batch["mark"].null_count == len(batch) else batch.filter(is_row)
+    return rows.select(identity.SCHEMA.names).to_pandas(), batch.filter(pc.invert(is_row)).select(
+        _MARKS.names
+    ).to_pandas()

@@ -1,0 +1,158 @@
+"""Stage 3, first part: each read's raw rows become events, and Great Expectations gates them."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_contracts.credit_sources import Mapeamento
+from lastro.core import progress
+from lastro.core.errors import ContractError
+from lastro.core.partition import rebatch
+from lastro.core.text import fold
+from lastro.credit import raw
+from lastro.credit.model import Outcome, item_id
+from lastro.credit.parsing.layout import Layout
+from lastro.credit.parsing.rows import RowParser, Sorted
+from lastro.credit.parsing.vocabulary import REQUIRED
+from lastro.credit.rules import identity
+from lastro.credit.run import Run
+from lastro.credit.source import Read, Source, fingerprint
+from lastro.credit.store import reads, rejections
+
+_GATED = {
+    "client": "identificador_cliente",
+    "date": "data_evento",
+    "type": "tipo_evento_normalizado",
+    "amount": "valor_evento",
+    "currency": "moeda",
+    "status": "status_evento_normalizado",
+}
+
+
+def parse_source(run: Run, source: Source) -> None:
+    """A batch that breaks the suite fails its source, and nothing of that source is stored."""
+    source.reads[:0] = _retaken(run, source)
+    for read in source.reads:
+        _parse(run, read)
+    with run.store.reading() as connection:
+        released = [reads.load_held(connection, hold, run.folder) for hold in source.approved]
+    for read in released:
+        for rows in read.rejected.tables():
+            _count(read, rows, Outcome.REJECTED)
+    source.reads[:0] = released
+    try:
+        tables = (table.select(list(_GATED)) for read in source.reads for table in read.events.tables())
+        for batch in rebatch(tables, run.settings.batch_rows):
+            gate(batch)
+    except ContractError as error:
+        source.reads, source.copies = [], {}
+        source.failures.append(str(error))
+
+
+def gate(events: pa.Table) -> None:
+    from data_contracts.suites import failed_expectations
+
+    batch = events.select(list(_GATED)).rename_columns(_GATED).to_pandas()
+    batch["data_evento"] = pd.to_datetime(batch["data_evento"], unit="us", utc=True)
+    if failed := failed_expectations(batch):
+        raise ContractError(f"um lote normalizado não passou em {', '.join(failed)}")
+
+
+def events_under(read: Read, mapping: Mapeamento) -> Iterator[tuple[Sorted, pa.Table]]:
+    """Each raw batch sorted by a mapping, with its events identified."""
+    parser = RowParser(mapping, read.raw.tables)
+    for batch in read.raw.tables():
+        parts = parser.parse(batch)
+        events = identity.identify(parts.events, read.source, mapping, read.lineage)
+        for name, value in (("source", read.source), ("read_id", read.id), ("fresh", True)):
+            events = events.append_column(name, pa.repeat(value, len(events)))
+        yield parts, events
+
+
+def _retaken(run: Run, source: Source) -> list[Read]:
+    """Kept rejections that no read of this run covers, if the mapping has changed or this is a replay."""
+    if run.request.kind == "backfill":
+        return []
+    covered = {read.name for read in source.reads if read.digest} | {hold.name for hold in source.approved}
+    tried = None if run.request.kind == "replay" else fingerprint(source.mapping)
+    found: dict[int, Read] = {}
+    with run.store.reading() as connection:
+        for rows in rejections.kept(connection, source.id, tried, run.settings.batch_rows):
+            uncovered = (row for row in rows if row.name not in covered)
+            for read_id, group in groupby(uncovered, lambda row: row.read_id):
+                kept = list(group)
+                read = found.setdefault(read_id, Read(source.id, kept[0].name, source.mapping, run.folder))
+                read.lineage = kept[0].lineage
+                read.retaken += [row.id for row in kept]
+                read.raw.append(
+                    raw.table([json.loads(row.cells) for row in kept], [row.line for row in kept])
+                )
+    return list(found.values())
+
+
+def _parse(run: Run, read: Read) -> None:
+    doubtful, first_doubtful = 0, 0
+    for number, (parts, events) in enumerate(events_under(read, read.mapping)):
+        read.events.append(events)
+        _count(read, parts.skipped, Outcome.SKIPPED)
+        if len(parts.rejected):
+            _reject(run, read, parts, number)
+        for dates in (events["date"], parts.rejected["date"]):
+            if dates.null_count < len(dates):
+                read.first_date = min(read.first_date, pc.min(dates).as_py())
+                read.last_date = max(read.last_date, pc.max(dates).as_py())
+        first_doubtful = first_doubtful or next(iter(parts.doubtful_lines), 0)
+        doubtful += len(parts.doubtful_lines)
+        progress.report("Normalise", len(events) + len(parts.rejected) + len(parts.skipped))
+    if doubtful:
+        wrong = (
+            f"{doubtful} linha(s) com dígito verificador errado no CPF ou CNPJ, a partir da {first_doubtful}"
+        )
+        run.warn(read.source, f"{read.name}: {wrong}")
+    _warn_about_columns(run, read)
+
+
+def _warn_about_columns(run: Run, read: Read) -> None:
+    layout, names = Layout(read.mapping), read.raw.column_names
+    if absent := [field for field in layout.missing(names) if names and field not in REQUIRED]:
+        run.warn(read.source, f"{read.name}: nenhum registro tem {layout.describe(absent)}")
+    if "id" in map(fold, names) and "referencia_externa" not in layout.locate(names):
+        advice = "se identifica o evento, mapeie-a em campos.referencia_externa para reconhecer correções"
+        run.warn(read.source, f'{read.name}: a coluna "id" não é usada; {advice}')
+
+
+def _reject(run: Run, read: Read, parts: Sorted, batch_number: int) -> None:
+    """A row that someone has discarded is skipped when it comes again."""
+    cells = [json.dumps(row, sort_keys=True) for row in raw.cells(parts.rejected_raw)]
+    digests = [hashlib.blake2b(text.encode(), digest_size=16).hexdigest() for text in cells]
+    seen: Counter[str] = Counter()
+    ids = []
+    for digest in digests:
+        seen[digest] += 1
+        ids.append(item_id("r", read.source, read.lineage, digest, batch_number, seen[digest]))
+    rows = parts.rejected.select(
+        ["line", "reason", "client", "date", "type", "amount", "currency", "reference"]
+    )
+    for name, values in (("id", ids), ("cells", cells), ("cells_digest", digests)):
+        rows = rows.append_column(name, pa.array(values, pa.string()))
+    with run.store.reading() as connection:
+        dropped = pa.array(rejections.discarded(connection, read.source, digests), pa.string())
+    discarded = pc.is_in(rows["cells_digest"], dropped)
+    _count(read, rows.filter(discarded), Outcome.SKIPPED)
+    _count(read, kept := rows.filter(pc.invert(discarded)), Outcome.REJECTED)
+    read.rejected.append(kept)
+
+
+def _count(read: Read, rows: pa.Table, outcome: Outcome) -> None:
+    """An amount that could not be read counts as zero, and a currency as BRL."""
+    if len(rows):
+        known = pa.table(
+            {"currency": rows["currency"].fill_null("BRL"), "amount": rows["amount"].fill_null(0)}
+        )
+        read.tally.count(known.to_pandas().assign(source=read.source, outcome=outcome.value))

@@ -1,0 +1,62 @@
+"""Stage 1: what to read from each source, given its checkpoint."""
+
+import sqlalchemy as sa
+
+from data_contracts.credit import FiltroIncremental, ParametroBusca, Periodo, PlanoBusca
+from lastro.core.times import in_utc
+from lastro.credit.parsing.vocabulary import REQUIRED
+from lastro.credit.rules import checkpoints
+from lastro.credit.run import Run
+from lastro.credit.source import Source
+from lastro.credit.store import events, reads, rejections, runs, sources
+
+
+def plan(run: Run) -> PlanoBusca:
+    request = run.request
+    if not request.dry_run:
+        with run.store.writing() as connection:
+            sources.register(connection, run.sources, request.until if request.kind == "update" else None)
+            locked = [source.id for source in run.sources]
+            run.number = runs.start(connection, run.name, locked, run.relevance.model_dump_json())
+    with run.store.reading() as connection:
+        known = sources.stored(connection)
+        for source in request.sources:
+            source.checkpoint = known[source.id].checkpoint if source.id in known else None
+            _recall(connection, run, source)
+    return PlanoBusca(
+        parametros_busca=[_parameters(run, source) for source in request.sources],
+        checkpoint_planejado_fim=request.until,
+    )
+
+
+def _recall(connection: sa.Connection, run: Run, source: Source) -> None:
+    """Loads all that stage 2 needs from the store, since it reads the sources in threads."""
+    config, request = source.config, run.request
+    checkpoint = source.checkpoint or (config.inicio and in_utc(config.inicio, config.timezone))
+    source.start = request.start or checkpoints.read_start(
+        checkpoint, config.janela_retroativa, events.oldest_pending(connection, source.id), request.until
+    )
+    source.files = reads.known_files(connection, source.id)
+    source.contents = reads.known_contents(connection, source.id)
+    if request.kind == "replay":
+        holds = reads.holds(connection, [source.id])
+        source.troubled = rejections.names(connection, source.id) | {hold.name for hold in holds}
+        if request.holds:
+            source.approved = [
+                hold for hold in holds if request.items is None or hold.hold_id in request.items
+            ]
+
+
+def _parameters(run: Run, source: Source) -> ParametroBusca:
+    config = source.config
+    cursor = config.campo_referencia or config.campos.get("updated_at") or "updated_at"
+    return ParametroBusca(
+        id_fonte=source.id,
+        tipo_fonte=config.tipo_fonte,
+        endpoint_ou_url=config.endpoint_ou_url,
+        periodo=Periodo(inicio=source.start, fim=run.request.until),
+        filtro_incremental=FiltroIncremental(campo_referencia=cursor, operador=">=", valor=source.start),
+        campos_solicitados=list(dict.fromkeys((*REQUIRED, *config.campos))),
+        timezone=config.timezone,
+        id_execucao=run.name,
+    )

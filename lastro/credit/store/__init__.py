@@ -1,0 +1,1 @@
+"""The credit tables. Each function runs in its caller's transaction."""

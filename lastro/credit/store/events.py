@@ -1,0 +1,90 @@
+"""The event log."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import sqlalchemy as sa
+
+from lastro.core import bulk
+from lastro.core.times import from_micros
+from lastro.credit.model import LIMIT, NO_STAMP
+from lastro.credit.store.tables import events
+
+# The values that frames use where the log has null.
+_ABSENT = {
+    "stamp": NO_STAMP,
+    "reference": "",
+    "description": "",
+    "contract": "",
+    "deferred": False,
+    "waiting": False,
+}
+_HISTORY = [
+    sa.func.coalesce(column, _ABSENT[column.name], type_=column.type).label(column.name)
+    if column.name in _ABSENT
+    else column
+    for column in events.c
+    if column.name not in ("run_id", "balance_change", "paid_change")
+]
+is_waiting = events.c.waiting.is_not(None)
+
+
+def last_id(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.max(events.c.id))) or 0
+
+
+def history(connection: sa.Connection, keys: "pd.Series[str]") -> pd.DataFrame:
+    """Every stored version of these keys, in the order of the log."""
+    wanted = keys.unique().tolist() if last_id(connection) else []
+    return _history(connection, bulk.among(connection, events.c.key, wanted))
+
+
+def limit_history(connection: sa.Connection, clients: Sequence[str]) -> pd.DataFrame:
+    """Every version of the events of these clients that have ever been a limit change."""
+    is_limit = events.c.type == sa.literal_column(f"'{LIMIT}'")  # a literal, to match the partial index
+    keys = sa.select(events.c.key).where(is_limit, bulk.among(connection, events.c.client, clients))
+    return _history(connection, events.c.key.in_(keys.correlate(None)))
+
+
+def _history(connection: sa.Connection, condition: Any) -> pd.DataFrame:
+    return bulk.select(connection, sa.select(*_HISTORY).where(condition)).sort_values("id", ignore_index=True)
+
+
+def due(connection: sa.Connection, sources: Collection[str], until: int, size: int) -> Iterator[pd.DataFrame]:
+    """The client and key of each deferred event whose date has come."""
+    query = sa.select(events.c.client, events.c.key).where(
+        is_waiting, events.c.source.in_(sources), events.c.deferred == sa.true(), events.c.date <= until
+    )
+    return bulk.stream(connection, query, size)
+
+
+def oldest_pending(connection: sa.Connection, source: str) -> datetime | None:
+    earliest = sa.select(sa.func.min(events.c.date), sa.func.min(events.c.stamp))
+    found = connection.execute(
+        earliest.where(is_waiting, events.c.source == source, events.c.deferred.is_(None))
+    )
+    times = [micros for micros in found.one() if micros is not None]
+    return from_micros(min(times)) if times else None
+
+
+def append(connection: sa.Connection, versions: pd.DataFrame) -> None:
+    stop_waiting(connection, versions.loc[versions["closes"] > 0, "closes"].tolist())
+    rows = pa.Table.from_pandas(versions[list(events.c.keys())], preserve_index=False)
+    columns = {
+        name: pc.if_else(pc.equal(rows[name], _ABSENT[name]), None, rows[name])
+        if name in _ABSENT
+        else rows[name]
+        for name in rows.column_names
+    }
+    bulk.insert(connection, events, pa.table(columns))
+
+
+def stop_waiting(connection: sa.Connection, ids: Sequence[int]) -> None:
+    if ids:
+        connection.execute(
+            events.update().where(bulk.among(connection, events.c.id, ids)).values(waiting=None)
+        )

@@ -1,0 +1,136 @@
+"""The queue of updates for an HTTP credit system."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import sqlalchemy as sa
+
+from lastro.core import bulk
+from lastro.core.times import now
+from lastro.credit.rules.keys import REPEAT_MARK
+from lastro.credit.store.tables import updates
+
+QUEUED, REFUSED, EXPIRED, DELIVERED, DISCARDED = "queued", "refused", "expired", "delivered", "discarded"
+is_open = updates.c.closed_at.is_(None)
+
+
+@dataclass(slots=True)
+class Update:
+    """A row of the queue while it is being sent."""
+
+    event_id: int
+    key: str
+    body: str
+    client: str
+    state: str
+    attempts: int
+    unknown_since: datetime | None
+    reply_code: int | None
+    reply_message: str | None
+    reply_record: str | None
+
+
+def enqueue(connection: sa.Connection, postings: pd.DataFrame) -> None:
+    columns = ["body", "destination", "source", "run_id", "client", "currency", "amount", "score"]
+    rows = postings[columns].assign(
+        event_id=postings["id"], key=postings["idempotency_key"], state=QUEUED, attempts=0
+    )
+    bulk.insert(connection, updates, pa.Table.from_pandas(rows, preserve_index=False))
+
+
+def key_uses(connection: sa.Connection, bases: Collection[str]) -> dict[str, int]:
+    """How many keys have been made from each label that has been used at all."""
+    used = connection.scalars(
+        sa.select(updates.c.key).where(bulk.among(connection, updates.c.key, list(bases)))
+    )
+    repeats = sa.select(sa.func.count()).where(
+        updates.c.key.between(sa.bindparam("low"), sa.bindparam("high"))
+    )
+    return {
+        base: 1
+        + connection.scalars(repeats, {"low": f"{base}{REPEAT_MARK}0", "high": f"{base}{REPEAT_MARK}:"}).one()
+        for base in used.all()
+    }
+
+
+def redirect(connection: sa.Connection, sources: Collection[str], url: str) -> None:
+    """What a source still owes goes to its current destination, so a corrected URL gets the backlog."""
+    elsewhere = updates.update().where(is_open, updates.c.source.in_(sources), updates.c.destination != url)
+    connection.execute(elsewhere.values(destination=url))
+
+
+def release(connection: sa.Connection, sources: Collection[str], ids: Collection[int] | None) -> None:
+    """Queues refused and expired updates again: those in `ids`, or all."""
+    stuck = updates.update().where(is_open, updates.c.source.in_(sources), updates.c.state != QUEUED)
+    if ids is not None:
+        stuck = stuck.where(updates.c.event_id.in_(ids))
+    connection.execute(stuck.values(state=QUEUED, unknown_since=None))
+
+
+def open_totals(connection: sa.Connection, sources: Collection[str]) -> list[tuple[str, str, int, int]]:
+    """Source, currency, rows and cents of what has not been delivered."""
+    halves = sa.func.sum(updates.c.amount // 2**31), sa.func.sum(updates.c.amount % 2**31)
+    query = sa.select(updates.c.source, updates.c.currency, sa.func.count(), *halves)
+    rows = connection.execute(
+        query.where(is_open, updates.c.source.in_(sources)).group_by("source", "currency")
+    )
+    return [
+        (source, currency, count, int(high) * 2**31 + int(low)) for source, currency, count, high, low in rows
+    ]
+
+
+def still_open(connection: sa.Connection, sources: Collection[str], limit: int) -> Sequence[Any]:
+    """Undelivered updates, those that have been tried first."""
+    query = sa.select(updates).where(is_open, updates.c.source.in_(sources))
+    return connection.execute(query.order_by(updates.c.attempts == 0, updates.c.event_id).limit(limit)).all()
+
+
+def waiting_clients(connection: sa.Connection, url: str) -> list[tuple[str, int]]:
+    """Clients and their number of updates: the most relevant first, after any that have failed less."""
+    query = sa.select(updates.c.client, sa.func.count()).where(is_open, updates.c.destination == url)
+    order = (
+        sa.func.max(updates.c.attempts),
+        sa.func.max(updates.c.score).desc(),
+        sa.func.min(updates.c.event_id),
+    )
+    return [
+        (client, count) for client, count in connection.execute(query.group_by("client").order_by(*order))
+    ]
+
+
+def claim(connection: sa.Connection, url: str, clients: Sequence[str], limit: int) -> list[Update]:
+    """The clients' next updates in posting order. They are stored as sent before any of them is."""
+    query = sa.select(*updates.c[tuple(Update.__slots__)]).where(
+        is_open, updates.c.destination == url, bulk.among(connection, updates.c.client, clients)
+    )
+    claimed = [Update(*row) for row in connection.execute(query.order_by(updates.c.event_id).limit(limit))]
+    ids = [update.event_id for update in claimed if update.unknown_since is None]
+    connection.execute(
+        updates.update().where(bulk.among(connection, updates.c.event_id, ids)).values(unknown_since=now())
+    )
+    return claimed
+
+
+def settle(connection: sa.Connection, claimed: Iterable[Update]) -> None:
+    """Stores what became of claimed updates, including that some were never sent."""
+    moment = now()
+    fields = ("state", "attempts", "unknown_since", "reply_code", "reply_message", "reply_record")
+    rows = [
+        {name: getattr(update, name) for name in fields}
+        | {"which": update.event_id, "closed_at": moment if update.state == DELIVERED else None}
+        for update in claimed
+    ]
+    connection.execute(updates.update().where(updates.c.event_id == sa.bindparam("which")), rows)
+
+
+def destinations(connection: sa.Connection, sources: Collection[str]) -> list[str]:
+    query = sa.select(updates.c.destination).where(is_open, updates.c.source.in_(sources)).distinct()
+    return sorted(connection.scalars(query))
+
+
+def discard(connection: sa.Connection, event_id: int) -> None:
+    connection.execute(updates.update().filter_by(event_id=event_id).values(state=DISCARDED, closed_at=now()))

@@ -1,0 +1,84 @@
+"""The credit records: the sum of the event log, per client and currency."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from data_contracts.base import money
+from data_contracts.credit_reports import RegistroCredito
+from lastro.core import bulk
+from lastro.core.database import upsert
+from lastro.core.errors import StoreError
+from lastro.credit.rules.effects import CHANGES, NO_LIMIT
+from lastro.credit.store.tables import LARGEST_SUM, records
+
+_RECORD = ["client", "currency"]
+_SUMS = [name.removesuffix("_change") for name in CHANGES]
+
+
+def post(connection: sa.Connection, versions: pd.DataFrame) -> None:
+    """Adds the versions' differences to their records, and sets the limits that they changed."""
+    if versions.empty:
+        return
+    grouping = [versions[name] for name in _RECORD]
+    if (
+        versions["amount"].astype(float).abs().sum() + versions["balance_change"].astype(float).abs().sum()
+        > LARGEST_SUM
+    ):
+        estimate = versions[CHANGES].astype(float).groupby(grouping).sum()
+        if (estimate.abs() > LARGEST_SUM).any(axis=None):
+            raise StoreError("a client's balance would not fit in 64 bits of cents; nothing was stored")
+    sums = versions[CHANGES].groupby(grouping, sort=False).sum().reset_index()
+    insert = upsert(connection, records)
+    connection.execute(
+        insert.on_conflict_do_update(
+            index_elements=_RECORD, set_={name: records.c[name] + insert.excluded[name] for name in _SUMS}
+        ),
+        _parameters(sums.set_axis([*_RECORD, *_SUMS], axis=1)),
+    )
+    limits = versions.loc[versions["limit_changed"], [*_RECORD, "limit"]].drop_duplicates(
+        _RECORD, keep="last"
+    )
+    if not limits.empty:
+        connection.execute(
+            records.update()
+            .where(records.c.client == sa.bindparam("whose"), records.c.currency == sa.bindparam("money"))
+            .values(credit_limit=sa.func.nullif(sa.bindparam("cents", type_=sa.BigInteger), NO_LIMIT)),
+            _parameters(limits.set_axis(["whose", "money", "cents"], axis=1)),
+        )
+
+
+def ensure(connection: sa.Connection, rows: pd.DataFrame) -> None:
+    """Gives each client and currency a record, at zero if it had none."""
+    zeros = rows[_RECORD].assign(**dict.fromkeys(_SUMS, 0))
+    connection.execute(upsert(connection, records).on_conflict_do_nothing(), _parameters(zeros))
+
+
+def _parameters(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    names = list(frame.columns)
+    rows = zip(*(frame[name].tolist() for name in names), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def ids(connection: sa.Connection, clients: Sequence[str]) -> pd.DataFrame:
+    query = sa.select(records.c.id, records.c.client, records.c.currency)
+    return bulk.select(connection, query.where(bulk.among(connection, records.c.client, clients)))
+
+
+def listed(connection: sa.Connection, clients: Sequence[str] | None) -> Iterator[RegistroCredito]:
+    query = sa.select(records).order_by(records.c.client, records.c.currency)
+    if clients is not None:
+        query = query.where(records.c.client.in_(clients))
+    for row in connection.execute(query.execution_options(yield_per=10_000)):
+        yield RegistroCredito(
+            identificador_cliente=row.client,
+            moeda=row.currency,
+            saldo=money(row.balance),
+            total_pago=money(row.paid),
+            limite=None if row.credit_limit is None else money(row.credit_limit),
+            atrasos=row.late_marks,
+            vencimentos=row.due_marks,
+            renegociacoes=row.renegotiations,
+        )

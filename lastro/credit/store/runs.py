@@ -1,0 +1,51 @@
+"""The list of runs."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from data_contracts.credit import ResultadoExecucao
+from data_contracts.credit_reports import Execucao
+from lastro.core.times import now
+from lastro.credit.store.tables import runs
+
+_RUNNING = "em_andamento"
+
+
+def start(connection: sa.Connection, name: str, locked: Collection[str], relevance_rules: str) -> int:
+    """An earlier run that is still open on a source whose lock we hold has died."""
+    for run in connection.execute(sa.select(runs.c.id, runs.c.sources).filter_by(state=_RUNNING)).all():
+        if set(run.sources) & set(locked):
+            interrupt(connection, run.id)
+    insert = runs.insert().values(
+        name=name, sources=list(locked), state=_RUNNING, relevance_rules=relevance_rules, started_at=now()
+    )
+    return int(connection.scalars(insert.returning(runs.c.id)).one())
+
+
+def interrupt(connection: sa.Connection, run: int) -> None:
+    connection.execute(runs.update().filter_by(id=run, state=_RUNNING).values(state="interrompida"))
+
+
+def finish(connection: sa.Connection, run: int, result: ResultadoExecucao) -> None:
+    state = "concluida" if result.ok else "com_falhas"
+    ending = {"state": state, "ended_at": now(), "result": result.model_dump_json()}
+    connection.execute(runs.update().filter_by(id=run).values(ending))
+
+
+def latest(connection: sa.Connection, count: int) -> list[Execucao]:
+    found = []
+    for run in connection.execute(sa.select(runs).order_by(runs.c.id.desc()).limit(count)):
+        summary = run.result and ResultadoExecucao.model_validate_json(run.result).resumo_execucao
+        counts = summary.model_dump(exclude={"para_reprocessamento"}) if summary else {}
+        found.append(
+            Execucao(
+                id_execucao=run.name,
+                estado=run.state,
+                fontes=run.sources,
+                inicio=run.started_at,
+                fim=run.ended_at,
+                **counts,
+            )
+        )
+    return found

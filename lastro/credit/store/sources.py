@@ -1,0 +1,84 @@
+"""Sources, their checkpoints, and the mappings that they have used."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from data_contracts.base import dumps
+from data_contracts.credit_sources import Mapeamento
+from lastro.core.database import upsert
+from lastro.core.times import now
+from lastro.credit.source import Read, Source, definition, fingerprint
+from lastro.credit.store.tables import mappings, sources
+
+
+def stored(connection: sa.Connection) -> dict[str, Any]:
+    return {row.id: row for row in connection.execute(sa.select(sources).order_by(sources.c.known_since))}
+
+
+def register(connection: sa.Connection, listed: Sequence[Source], planned_end: datetime | None) -> None:
+    started = now()
+    for position, source in enumerate(listed):
+        destination = source.given_destination and source.given_destination.model_dump(exclude_unset=True)
+        document = {"fontes": [source.config.model_dump(exclude_unset=True)], "destino": destination}
+        values = {
+            "kind": source.config.tipo_fonte,
+            "document": dumps(document).decode(),
+            "folder": str(source.folder),
+            "path": source.path and str(source.path),
+            "group_rank": source.group_rank,
+        } | ({"planned_end": planned_end} if planned_end else {})
+        known_since = started + timedelta(microseconds=position)
+        insert = upsert(connection, sources).values(id=source.id, known_since=known_since, **values)
+        connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
+
+
+def priorities(connection: sa.Connection, listed: Sequence[Source]) -> dict[str, int]:
+    """Higher for the first listed in its group; between separate sources files, for the first known."""
+    query = sa.select(sources.c.id, sources.c.group_rank).order_by(sources.c.known_since)
+    ranks = {row.id: row.group_rank for row in connection.execute(query)}
+    ranks |= {source.id: source.group_rank for source in listed}
+    return {name: -place for place, name in enumerate(sorted(ranks, key=ranks.__getitem__))}
+
+
+def finish(connection: sa.Connection, source: str, checkpoint: datetime | None, failure: str | None) -> None:
+    connection.execute(
+        sources.update().filter_by(id=source).values(checkpoint=checkpoint, last_failure=failure)
+    )
+
+
+@dataclass(frozen=True)
+class UsedMapping:
+    mapping: Mapeamento
+    first_date: int
+    last_date: int
+
+
+def used_mappings(connection: sa.Connection, source: str) -> list[UsedMapping]:
+    """The latest first."""
+    rows = connection.execute(
+        sa.select(mappings).filter_by(source=source).order_by(mappings.c.used_at.desc())
+    )
+    return [
+        UsedMapping(Mapeamento.model_validate_json(r.definition), r.first_date, r.last_date) for r in rows
+    ]
+
+
+def note_mapping(connection: sa.Connection, read: Read) -> None:
+    key = {"source": read.source, "fingerprint": fingerprint(read.mapping)}
+    known = connection.execute(sa.select(mappings).filter_by(**key)).first() or read
+    values = {
+        "first_date": min(known.first_date, read.first_date),
+        "last_date": max(known.last_date, read.last_date),
+        "used_at": now(),
+    }
+    insert = upsert(connection, mappings).values(**key, definition=definition(read.mapping), **values)
+    connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=values))
+
+
+def forget_other_mappings(connection: sa.Connection, read: Read) -> None:
+    other = mappings.c.fingerprint != fingerprint(read.mapping)
+    connection.execute(mappings.delete().where(mappings.c.source == read.source, other))

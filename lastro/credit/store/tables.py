@@ -1,0 +1,210 @@
+"""The credit tables. Money is in cents, and times are microseconds since 1970 in UTC."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from lastro.core.schema import Instant, Key, Serial, metadata
+
+LARGEST_SUM = 9 * 10**18
+
+
+def _column(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, **options)
+
+
+def _partial_index(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+
+
+# Each source as the latest run defined it, which is what `replay` runs.
+sources = sa.Table(
+    "credit_sources",
+    metadata,
+    _column("id", sa.Text, primary_key=True),
+    _column("kind", sa.Text),
+    _column("document", sa.Text),  # a sources document with this source and its destination
+    _column("folder", sa.Text),
+    sa.Column("path", sa.Text),
+    _column("group_rank", sa.Integer),
+    _column("known_since", Instant),
+    sa.Column("planned_end", Instant),
+    sa.Column("checkpoint", Instant),
+    sa.Column("last_failure", sa.Text),
+)
+
+# The mappings under which a source's events were stored, and the dates that each has covered.
+mappings = sa.Table(
+    "credit_mappings",
+    metadata,
+    _column("source", sa.Text, primary_key=True),
+    _column("fingerprint", sa.Text, primary_key=True),
+    _column("definition", sa.Text),
+    _column("first_date", sa.BigInteger),
+    _column("last_date", sa.BigInteger),
+    _column("used_at", Instant),
+)
+
+runs = sa.Table(
+    "credit_runs",
+    metadata,
+    _column("id", Serial, primary_key=True),
+    _column("name", sa.Text, index=True),
+    _column("sources", sa.JSON),
+    _column("state", sa.Text, index=True),
+    _column("relevance_rules", sa.Text),
+    _column("started_at", Instant),
+    sa.Column("ended_at", Instant),
+    sa.Column("result", sa.Text),
+)
+
+# One version of a file, or one read of an API.
+reads = sa.Table(
+    "credit_reads",
+    metadata,
+    _column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    _column("source", sa.Text),
+    _column("name", sa.Text),
+    sa.Column("digest", sa.Text),
+    _column("lineage", sa.Text),
+    _column("mapping", sa.Text),
+    _column("state", sa.Text),  # applied, held, superseded or discarded
+    _column("run_id", sa.BigInteger),
+    _column("read_at", Instant),
+    _column("row_count", sa.BigInteger),
+    _column("first_date", sa.BigInteger),
+    _column("last_date", sa.BigInteger),
+    sa.Column("hold_id", sa.Text),
+    sa.Column("hold_reason", sa.Text),
+    sa.Index("ix_credit_reads_source", "source", "state"),
+)
+
+# A read's rows as compressed Arrow streams: a file's latest version, and all of a held read.
+read_parts = sa.Table(
+    "credit_read_parts",
+    metadata,
+    _column("read_id", sa.BigInteger, primary_key=True),
+    _column("role", sa.Text, primary_key=True),
+    _column("part", sa.Integer, primary_key=True),
+    _column("content", sa.LargeBinary),
+)
+
+files = sa.Table(
+    "credit_files",
+    metadata,
+    _column("source", sa.Text, primary_key=True),
+    _column("name", sa.Text, primary_key=True),
+    sa.Column("digest", sa.Text),
+    _column("fingerprint", sa.Text),
+    _column("lineage", sa.Text),
+    sa.Column("snapshot", sa.BigInteger),  # the read whose rows the next version is compared with
+)
+
+# The event log: one row per version. Only `waiting` is ever updated.
+events = sa.Table(
+    "credit_events",
+    metadata,
+    _column("id", Serial, primary_key=True, autoincrement=False),
+    _column("key", Key),
+    _column("occurrence", sa.Integer),
+    _column("version", sa.Integer),
+    _column("source", sa.Text),
+    _column("run_id", sa.BigInteger),
+    _column("read_id", sa.BigInteger),
+    _column("line", sa.BigInteger),
+    _column("client", Key),
+    _column("type", sa.Text),
+    _column("date", sa.BigInteger),
+    _column("amount", sa.BigInteger),
+    _column("currency", sa.Text),
+    _column("status", sa.Text),
+    sa.Column("stamp", sa.BigInteger),
+    sa.Column("reference", sa.Text),
+    sa.Column("description", sa.Text),
+    sa.Column("contract", sa.Text),
+    sa.Column("deferred", sa.Boolean),  # true or null: logged before its date, with no effect
+    sa.Column("waiting", sa.Boolean),  # true or null: still pending or deferred
+    _column("balance_change", sa.BigInteger),
+    _column("paid_change", sa.BigInteger),
+    sa.Index("ix_credit_events_identity", "key", "occurrence", "version", unique=True),
+    _partial_index("ix_credit_events_waiting", "source", "deferred", "date", where="waiting IS NOT NULL"),
+    _partial_index("ix_credit_events_limits", "client", where="type = 'alteracao_limite'"),
+)
+
+records = sa.Table(
+    "credit_records",
+    metadata,
+    _column("id", Serial, primary_key=True),
+    _column("client", Key),
+    _column("currency", sa.Text),
+    _column("balance", sa.BigInteger),
+    _column("paid", sa.BigInteger),
+    sa.Column("credit_limit", sa.BigInteger),
+    _column("late_marks", sa.BigInteger),
+    _column("due_marks", sa.BigInteger),
+    _column("renegotiations", sa.BigInteger),
+    sa.UniqueConstraint("client", "currency", name="uq_credit_records_client"),
+    # Past 64 bits SQLite would carry on in floating point.
+    sa.CheckConstraint(
+        f"abs(balance) <= {LARGEST_SUM} AND abs(paid) <= {LARGEST_SUM}", name="sums_fit_64_bits"
+    ),
+)
+
+# Rejected rows, with their cells and whichever fields could be read.
+rejections = sa.Table(
+    "credit_rejections",
+    metadata,
+    _column("id", Key, primary_key=True),
+    _column("source", sa.Text),
+    _column("name", sa.Text),
+    _column("lineage", sa.Text),
+    _column("read_id", sa.BigInteger),
+    _column("line", sa.BigInteger),
+    _column("reason", sa.Text),
+    _column("cells", sa.Text),
+    _column("cells_digest", sa.Text),
+    _column("fingerprint", sa.Text),
+    sa.Column("client", sa.Text),
+    sa.Column("date", sa.BigInteger),
+    sa.Column("type", sa.Text),
+    sa.Column("amount", sa.BigInteger),
+    sa.Column("currency", sa.Text),
+    sa.Column("reference", sa.Text),
+    sa.Index("ix_credit_rejections_source", "source", "cells_digest"),
+)
+
+# The queue of updates for an HTTP credit system. A closed row stays, with the receiver's reply.
+updates = sa.Table(
+    "credit_updates",
+    metadata,
+    _column("event_id", Serial, primary_key=True, autoincrement=False),
+    _column("key", Key, unique=True),
+    _column("body", sa.Text),
+    _column("destination", sa.Text),
+    _column("source", sa.Text),
+    _column("run_id", sa.BigInteger),
+    _column("client", Key),
+    _column("currency", sa.Text),
+    _column("amount", sa.BigInteger),
+    _column("score", sa.Float),
+    _column("state", sa.Text),  # queued, refused, expired, delivered or discarded
+    _column("attempts", sa.Integer),
+    sa.Column("unknown_since", Instant),  # the first send that may have been applied
+    sa.Column("reply_code", sa.Integer),
+    sa.Column("reply_message", sa.Text),
+    sa.Column("reply_record", sa.Text),
+    sa.Column("closed_at", Instant),
+    _partial_index("ix_credit_updates_open", "destination", "client", "event_id", where="closed_at IS NULL"),
+)
+
+discards = sa.Table(
+    "credit_discards",
+    metadata,
+    _column("id", Serial, primary_key=True),
+    _column("source", sa.Text),
+    _column("item", sa.Text),  # its entry in the pending list, as JSON
+    sa.Column("cells_digest", sa.Text),
+    _column("reason", sa.Text),
+    _column("discarded_at", Instant),
+    sa.Index("ix_credit_discards_source", "source", "cells_digest"),
+)

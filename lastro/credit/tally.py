@@ -1,0 +1,54 @@
+"""Rows and cents by source, currency and outcome."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import pandas as pd
+
+from data_contracts.base import money
+from data_contracts.credit import Conciliacao, Total
+from lastro.credit.model import Outcome
+
+_HALF = 2**31  # amounts are summed in two halves, so that no sum overflows 64 bits
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._rows: Counter[tuple[str, str, Outcome]] = Counter()
+        self._cents: Counter[tuple[str, str, Outcome]] = Counter()
+
+    def add(self, source: str, currency: str, outcome: Outcome, rows: int, cents: int) -> None:
+        self._rows[source, currency, outcome] += rows
+        self._cents[source, currency, outcome] += cents
+
+    def count(self, frame: pd.DataFrame) -> None:
+        """Counts rows by their `source`, `currency` and `outcome`, leaving out those with no outcome."""
+        halves = frame[["source", "currency", "outcome"]].assign(
+            rows=1, high=frame["amount"] // _HALF, low=frame["amount"] % _HALF
+        )
+        sums = halves.groupby(["source", "currency", "outcome"], sort=False, as_index=False).sum()
+        for source, currency, outcome, rows, high, low in sums.itertuples(index=False):
+            if outcome:
+                self.add(source, currency, Outcome(outcome), int(rows), int(high) * _HALF + int(low))
+
+    def merge(self, other: "Tally", outcome: Outcome | None = None) -> None:
+        """Adds another tally, all of it under `outcome` if that is given."""
+        for place, rows in other._rows.items():
+            self.add(place[0], place[1], outcome or place[2], rows, other._cents[place])
+
+    def rows(self, outcomes: Collection[Outcome] = tuple(Outcome)) -> int:
+        return sum(rows for (*_, outcome), rows in self._rows.items() if outcome in outcomes)
+
+    def reconciliation(self) -> dict[str, dict[str, Conciliacao]]:
+        found: dict[str, dict[str, Conciliacao]] = {}
+        for source, currency in sorted({place[:2] for place, rows in self._rows.items() if rows}):
+            rows, cents = (
+                [sums[source, currency, part] for part in Outcome] for sums in (self._rows, self._cents)
+            )
+            parts = {
+                part.value: Total(linhas=count, valor=money(value))
+                for part, count, value in zip(Outcome, rows, cents, strict=True)
+            }
+            read = Total(linhas=sum(rows), valor=money(sum(cents)))
+            found.setdefault(source, {})[currency] = Conciliacao(lidos=read, **parts)
+        return found

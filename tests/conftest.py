@@ -1,0 +1,117 @@
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+import psycopg
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import services
+from tests.support.office import Office
+from tests.support.servers import serving
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# Prefect reads its settings when it is imported, so they are set before any test module is.
+_SESSION = Path(tempfile.mkdtemp(prefix="lastro-tests-"))
+_PREFECT_PORT = services.free_port()
+for _name in [name for name in os.environ if name.startswith(("LASTRO_", "PREFECT_"))]:
+    del os.environ[_name]
+os.environ.update(
+    LASTRO_HOME=str(_SESSION / "home"),
+    LASTRO_RETRY_WAIT_SECONDS="0",
+    PREFECT_HOME=str(_SESSION / "prefect"),
+    PREFECT_API_URL=f"http://127.0.0.1:{_PREFECT_PORT}/api",
+)
+
+
+def pytest_unconfigure():
+    shutil.rmtree(_SESSION, ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has its own home, and a working folder with no `.env`."""
+    monkeypatch.setenv("LASTRO_HOME", str(tmp_path / "home"))
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not services.postgres_folder():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL's server is not installed")
+    with services.postgres_server() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def prefect():
+    with services.prefect_server(_SESSION / "server", _PREFECT_PORT) as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def new_store(request, tmp_path, monkeypatch):
+    """Each call points Lastro at a new, empty database."""
+
+    def create():
+        name = f"t{uuid.uuid4().hex}"
+        url = f"sqlite:///{tmp_path / name}.db"
+        if request.param == "postgresql":
+            cluster = request.getfixturevalue("postgres")
+            with psycopg.connect(f"{cluster}/postgres", autocommit=True) as connection:
+                connection.execute(f"CREATE SCHEMA {name}")
+            url = f"{cluster}/postgres?options=-csearch_path%3D{name}&application_name={name}"
+        monkeypatch.setenv("LASTRO_DATABASE_URL", url)
+        return url
+
+    return create
+
+
+@pytest.fixture
+def office(new_store):
+    """A back office on each database in turn."""
+    new_store()
+    return Office(Path.cwd())
+
+
+@pytest.fixture
+def desk():
+    """A back office on the default store alone, for what does not depend on the database."""
+    return Office(Path.cwd())
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as servers:
+        yield lambda answer, tls=None: servers.enter_context(serving(answer, tls))
+
+
+@pytest.fixture
+def shared():
+    """Public data that is not ours to ship. It is read in place, from beside the checkout."""
+    if not (folder := ROOT.parent / "shared").is_dir():
+        pytest.skip("../shared is not there")
+    return folder
+
+
+@pytest.fixture
+def lastro():
+    """Runs the installed command, as a user would."""
+
+    def run(*arguments, **options):
+        command = [services.BIN / "lastro", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+    return run

@@ -1,0 +1,98 @@
+"""Real PostgreSQL and Prefect servers on loopback, for the tests and the benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+BIN = Path(sys.executable).parent
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def postgres_folder():
+    """Where PostgreSQL's server programs are, or None."""
+    on_path = shutil.which("initdb")
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return next((Path(found).resolve().parent for found in (*reversed(debian), on_path) if found), None)
+
+
+@contextmanager
+def postgres_server(*, durable=False):
+    """Yields the URL of a new cluster, without a database name."""
+    programs, port = postgres_folder(), free_port()
+    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory(prefix="lastro-pg-") as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def call(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
+
+        call("initdb", "-U", "lastro", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        options = f"-p {port} -h 127.0.0.1 -k {folder}" + ("" if durable else " -F")
+        call("pg_ctl", "-w", "-l", f"{folder}/log", "-o", options, "start")
+        try:
+            yield f"postgresql://lastro@127.0.0.1:{port}"
+        finally:
+            call("pg_ctl", "-m", "immediate", "stop")
+
+
+@contextmanager
+def background(command, log, **options):
+    with log.open("ab") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            process.kill()
+
+
+@contextmanager
+def prefect_server(home, port):
+    """Yields the API's URL once it answers."""
+    environment = os.environ | {
+        "PREFECT_HOME": str(home),
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "DO_NOT_TRACK": "1",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    }
+    home.mkdir(parents=True, exist_ok=True)
+    command = [BIN / "prefect", "server", "start", "--no-ui", "--host", "127.0.0.1", "--port", str(port)]
+    url = f"http://127.0.0.1:{port}/api"
+    with background(command, home / "server.log", env=environment) as process:
+
+        def answers():
+            assert process.poll() is None, (home / "server.log").read_text()
+            try:
+                return httpx.get(f"{url}/health").is_success
+            except httpx.TransportError:
+                return False
+
+        wait_until(answers, seconds=180)
+        yield url
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
+        time.sleep(0.1)
+    return found
