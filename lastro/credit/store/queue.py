@@ -48,7 +48,7 @@ def key_uses(connection: sa.Connection, bases: Collection[str]) -> dict[str, int
         sa.select(updates.c.key).where(bulk.among(connection, updates.c.key, list(bases)))
     )
     repeats = sa.select(sa.func.count()).where(
-        updates.c.key.between(sa.bindparam("low"), sa.bindparam("high"))
+        updates.c.key >= sa.bindparam("low"), updates.c.key < sa.bindparam("high")
     )
     return {
         base: 1
