@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from data_contracts.base import Contract, Text
-from data_contracts.credit import StatusEvento, TipoEvento, TipoFonte
+from data_contracts.credit import FIRST_YEAR, LAST_YEAR, StatusEvento, TipoEvento, TipoFonte
 
 DEFAULT_ZONE = "America/Sao_Paulo"
 MAX_PAGES = 100_000
@@ -187,6 +187,13 @@ class Fonte(Mapeamento):
     inicio: datetime | None = None
     janela_retroativa: Duration = timedelta(hours=24)
     api: Api | None = None
+
+    @field_validator("inicio")
+    @classmethod
+    def _is_in_range(cls, start: datetime | None) -> datetime | None:
+        if start and not FIRST_YEAR <= start.year <= LAST_YEAR:
+            raise ValueError(f"the year must be from {FIRST_YEAR} to {LAST_YEAR}")
+        return start
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
+from pathlib import PurePath
 
 from data_contracts.base import iso
 from data_contracts.credit import ResultadoExecucao
@@ -99,7 +100,8 @@ def show_discarded(dropped: Descarte) -> None:
 
 def _place(item: Pendencia) -> str:
     line = f":{item.linha}" if item.linha else ""
-    return mask(f"{item.id_fonte} {item.arquivo or ''}{line}".strip())
+    name = PurePath(item.arquivo or "")
+    return mask(f"{item.id_fonte} {name.name if name.is_absolute() else item.arquivo or ''}{line}".strip())
 
 
 def _time(moment: datetime | None) -> str:

@@ -14,10 +14,14 @@ from pydantic import ValidationError
 
 from data_contracts import credit_sources
 from data_contracts.base import dumps, loads
-from data_contracts.credit_sources import Fontes
+from data_contracts.credit_sources import Fonte, Fontes
 from lastro.core.errors import UnreadableError, UsageError
 from lastro.core.masking import printable
 from lastro.core.text import open_text
+from lastro.credit import raw
+from lastro.credit.parsing.layout import Layout
+from lastro.credit.parsing.rows import RowParser
+from lastro.credit.reading.files import read_file
 
 LONE_SOURCE = "avulso"
 MAX_CHARACTERS = 64 * 2**20
@@ -57,14 +61,16 @@ def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None
 
 
 def _lone_file(path: Path, source: str, head: str) -> SourcesFile:
-    from lastro.credit.parsing.layout import Layout
-    from lastro.credit.reading.files import read_file
-
     entry = {"id_fonte": source, "tipo_fonte": "arquivo", "endpoint_ou_url": str(path)}
     document = validate({"fontes": [entry]}, "--source")
+    layout = Layout(document.fontes[0])
     try:
-        with closing(read_file(path, Layout(document.fontes[0]), batch_rows=1000)) as batches:
-            next(batches, None)
+        with closing(read_file(path, layout, batch_rows=1000)) as batches:
+            first = next(batches, None)
+        if first and not layout.fits(first.column_names):
+            raise UnreadableError(
+                f"os registros não têm {layout.describe(layout.missing(first.column_names))}"
+            )
     except UnreadableError as error:
         hint = '; as a sources file, it lacks the key "fontes"' if head.lstrip().startswith("{") else ""
         raise UnreadableError(f"{error}{hint}") from None
@@ -103,10 +109,21 @@ def _parse(text: str, place: str) -> Any:
 
 def validate(document: Any, place: str) -> Fontes:
     try:
-        return Fontes.model_validate(document)
+        valid = Fontes.model_validate(document)
     except ValidationError as error:
         problems = [f"{place}: {_explain(problem)}" for problem in error.errors()[:_MOST_PROBLEMS]]
         raise UsageError("\n".join(map(printable, problems))) from None
+    for position, source in enumerate(valid.fontes):
+        if problem := source.constantes and _constants_problem(source):
+            raise UsageError(f"{place}: fontes[{position}].constantes.{problem}")
+    return valid
+
+
+def _constants_problem(source: Fonte) -> str | None:
+    """Reads a sound row under the source's constants, since a wrong one would reject every row."""
+    row = raw.table([{"cpf": "52998224725", "data": "2025-01-01", "tipo": "compra", "valor": "1"}], [1])
+    rejected = RowParser(source.model_copy(update={"campos": {}}), lambda: [row]).parse(row).rejected
+    return str(rejected["reason"][0]) if rejected else None
 
 
 def _explain(problem: Any) -> str:

@@ -3,6 +3,7 @@
 import csv
 import json
 from decimal import Decimal
+from pathlib import Path
 
 from lastro.core.settings import Settings, load
 from lastro.credit import reports, request
@@ -54,7 +55,7 @@ def run_stages(asked):
 
 class Office:
     def __init__(self, folder):
-        self.folder = folder
+        self.folder = Path(folder)
 
     def write(self, name, *rows):
         names = list(dict.fromkeys(key for each in (row(), *rows) for key in each))

@@ -1,0 +1,98 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from lastro.core import bulk, staging
+from lastro.core.database import REVISION, open_store
+from lastro.core.errors import StoreError, UsageError
+from lastro.core.schema import metadata, staged_inputs
+from lastro.core.settings import Settings, load
+from lastro.credit.store import tables
+from tests.support.services import free_port
+
+
+@pytest.fixture
+def settings(new_store):
+    new_store()
+    return load(Settings)
+
+
+def revision(settings):
+    with open_store(settings) as store, store.reading() as connection:
+        return connection.scalar(sa.text("SELECT version_num FROM lastro_version"))
+
+
+def test_the_migrations_build_the_tables_that_the_code_declares(settings):
+    assert tables.events.metadata is metadata
+    with open_store(settings) as store, store.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "lastro_version"})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_several_may_open_a_new_store_at_once(settings):
+    with ThreadPoolExecutor() as pool:
+        assert set(pool.map(revision, [settings] * 4)) == {REVISION}
+
+
+def test_a_store_from_a_newer_version_is_refused(settings):
+    with open_store(settings) as store, store.writing() as connection:
+        connection.execute(sa.text("UPDATE lastro_version SET version_num = '9999'"))
+    with pytest.raises(UsageError, match="newer Lastro"):
+        revision(settings)
+
+
+def test_a_bulk_insert_keeps_text_nulls_and_order(settings):
+    texts = ["", None, 'a"b,c\nd', "\\.", "\n\\.\n", "\\N", "é", "\r"]
+    rows = pa.table({"position": range(len(texts)), "text": texts})
+    table = sa.Table("t", sa.MetaData(), sa.Column("position", sa.Integer), sa.Column("text", sa.Text))
+    with open_store(settings) as store, store.writing() as connection:
+        table.create(connection)
+        bulk.insert(connection, table, pa.concat_tables([rows[:0], rows]))
+        assert connection.scalars(sa.select(table.c.text).order_by("position")).all() == texts
+
+
+def test_a_database_that_is_down_is_one_line_without_its_password(monkeypatch):
+    monkeypatch.setenv("LASTRO_DATABASE_URL", f"postgres://ana:hunter22@127.0.0.1:{free_port()}/credit")
+    with pytest.raises(StoreError, match=r"127\.0\.0\.1") as error:
+        revision(load(Settings))
+    assert "hunter22" not in str(error.value)
+    assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("LASTRO_DATABASE_URL", "mysql://x/y"), ("LASTRO_DATABASE_URL", "?"), ("LASTRO_BATCH_ROWS", "0")],
+)
+def test_a_wrong_setting_is_named(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(UsageError, match=name):
+        revision(load(Settings))
+
+
+def test_the_environment_wins_over_the_env_file(monkeypatch, desk):
+    (desk.folder / ".env").write_text("LASTRO_BATCH_ROWS=5\nLASTRO_RETRY_ATTEMPTS=5\n")
+    monkeypatch.setenv("LASTRO_BATCH_ROWS", "7")
+    assert (load(Settings).batch_rows, load(Settings).retry_attempts) == (7, 5)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="permissions are POSIX modes")
+def test_the_default_store_is_private_to_the_user(home):
+    revision(load(Settings))
+    assert [path.stat().st_mode & 0o077 for path in (home, home / "lastro.db")] == [0, 0]
+
+
+def test_a_staged_input_is_encrypted_and_serves_one_run(settings):
+    document = {"cpf": "52998224725", "valor": Decimal("0.10")}
+    name = staging.stage(document)
+    with open_store(settings) as store, store.reading() as connection:
+        assert b"52998224725" not in connection.scalar(sa.select(staged_inputs.c.content))
+    with staging.staged(settings, name) as found:
+        assert found == document
+    with pytest.raises(UsageError, match="one run"), staging.staged(settings, name):
+        pass
