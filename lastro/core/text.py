@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,13 +23,18 @@ _BINARY = {
     b"PAR1": "um Parquet",
     b"%PDF": "um PDF",
 }
+# Excel's "CSV (MS-DOS)" and "CSV (Macintosh)", told by their bytes for "ção" and "ções".
+_OLD_CODE_PAGES = {"cp850": rb"\x87[\xc6\xe4]|\x80[\xc7\xe5]", "mac-roman": rb"\x8d[\x8b\x9b]|\x82[\xcc\xcd]"}
+_MAY_START_UTF_8 = re.compile(rb"[\xc2-\xf4](?:[\x80-\xbf]|\Z)")
 
 
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """A name without case, accents, punctuation or "de": `Alteração de Limite` is `alteracaolimite`."""
+    with suppress(UnicodeError):
+        text = text.encode("cp1252").decode()  # UTF-8 that a spreadsheet opened as Windows-1252
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    words = re.findall(r"^[+-](?=[0-9])|[^\W_]+", plain.strip().casefold())
+    words = re.findall(r"^[+-](?=[0-9])|(?<=[0-9])[.,](?=[0-9])|[^\W_]+", plain.strip().casefold())
     return "".join(word for word in words if word not in ("de", "do", "da")) or plain.strip().casefold()
 
 
@@ -53,13 +59,19 @@ def _encoding(head: bytes) -> str:
         return "utf-16-le" if odd > even else "utf-16-be"
     if b"\0" in head.split(b"\n", 1)[0]:
         raise UnreadableError("o arquivo é binário; salve-o como CSV ou JSON")
+    if not re.search(rb"[\xc2\xc3][\x80-\xbf]|^\xef\xbb\xbf", head):
+        for encoding, sign in _OLD_CODE_PAGES.items():
+            if re.search(rb"[A-Za-z](?:%b)[A-Za-z]" % sign, head):
+                return encoding
     return "utf-8-sig"
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Reads a byte that is not UTF-8 as Windows-1252, so a file that mixes the two also loads."""
+    """Reads as Windows-1252 up to the next bytes that may be UTF-8, so a file that mixes the two loads."""
     assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.start + 1].decode("cp1252", "replace"), error.start + 1
+    found = _MAY_START_UTF_8.search(error.object, error.start + 1)
+    end = found.start() if found else len(error.object)
+    return error.object[error.start : end].decode("cp1252", "replace"), end
 
 
 codecs.register_error("lastro-windows-1252", _as_windows_1252)

@@ -44,11 +44,16 @@ def table(rows: Sequence[Any], lines: Sequence[int]) -> pa.Table:
     return pa.table({**columns, LINE: pa.array(lines, pa.int64())})
 
 
+def names(rows: Sequence[Any]) -> list[str]:
+    """The columns that a few decoded JSON values would have."""
+    return list(dict.fromkeys(chain.from_iterable(map(_flat, rows))))
+
+
 def _columns(rows: Sequence[Any]) -> dict[str, pa.Array]:
-    names = dict.fromkeys(chain.from_iterable(map(dict.keys, rows)))
-    if len(names) > MAX_COLUMNS:
+    keys = dict.fromkeys(chain.from_iterable(map(dict.keys, rows)))
+    if len(keys) > MAX_COLUMNS:
         raise UnreadableError(f"os registros passam do limite de {MAX_COLUMNS} campos distintos")
-    return {name: pa.array([row.get(name) for row in rows], pa.string()) for name in names if name.encode()}
+    return {name: pa.array([row.get(name) for row in rows], pa.string()) for name in keys if name.encode()}
 
 
 def _flat(row: object) -> dict[str, str | None]:

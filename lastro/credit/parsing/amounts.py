@@ -20,6 +20,8 @@ _AMOUNT = re.compile(
     rf"(?P<number>[.,]?[0-9](?:[0-9.,' ]*[0-9])?) ?(?P<suffix>{_SYMBOL})?(?P<after>[-) ]*)"
 )
 _JSON_NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?([eE][+-]?[0-9]{1,2})?")
+_EXPONENT = re.compile(r"(?P<digits>-?[0-9](?:[.,][0-9]{1,40})?)(?P<power>[eE][+-]?[0-9]{1,2})")
+_ACCOUNTING_ZERO = re.compile(rf"(?:{_SYMBOL}) *-")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _FLOAT_NOISE = re.compile(r"(0{6,}|9{6,})[0-9]{1,6}")
 _SPACES_AND_DASHES = str.maketrans("\u00a0\u202f\u2009\u2212\u2013\u2019", "   --'")
@@ -32,8 +34,10 @@ def column_separator(column: Iterable[pa.Array]) -> str | None:
     for cells in column:
         text = cells.filter(pc.invert(pc.starts_with(cells, LITERAL)))
         for mark, other in _OTHER.items():
-            evidence = rf"[{mark}]([0-9]{{1,2}}|[0-9]{{4,}})[^0-9]*$|[{other}][0-9]{{3}}[.,][0-9]"
-            if pc.any(matches(text, evidence)).as_py():
+            decimals = rf"[0-9]*([{other}' ][0-9]{{3}})*[{mark}]([0-9]{{1,2}}|[0-9]{{4,}})"
+            thousands = rf"[0-9]{{1,3}}([{other}][0-9]{{3}})+([{other}][0-9]{{3}}|[{mark}][0-9]{{3}})"
+            around = rf"(?:{_SYMBOL}|[-+()\pZ\x{{2212}}\x{{2013}}])*"
+            if pc.any(matches(text, rf"^{around}({decimals}|{thousands}){around}$")).as_py():
                 seen.add(mark)
     return seen.pop() if len(seen) == 1 else None
 
@@ -41,9 +45,22 @@ def column_separator(column: Iterable[pa.Array]) -> str | None:
 def parse_amounts(column: pa.Array, stated: str | None, inferred: Callable[[], str | None]) -> Parsed:
     """Cents. `inferred` gives the whole column's separator, and is asked only about cells like `1.234`."""
     whole = rf"-?[0-9]{{1,{MAX_AMOUNT_DIGITS}}}"
-    usual = matches(column, rf"^(\x1e{whole}(\.[0-9]{{1,2}})?|{whole}([{stated or '.,'}][0-9]{{1,2}})?)$")
-    decimals = pc.replace_substring(plain(column.filter(usual)), ",", ".").cast(pa.decimal128(19, 2))
-    cents = decimals.view(pa.decimal128(19, 0)).cast(pa.int64())
+    fraction = r"([0-9]{1,2}|[0-9]{2}00+)"
+    usual = matches(column, rf"^(\x1e{whole}(\.{fraction})?|{whole}([{stated or '.,'}]{fraction})?)$")
+    text = pc.replace_substring(plain(column.filter(usual)), ",", ".")
+    text = pc.replace_substring_regex(text, r"(\...)0+$", r"\1")
+    cents = text.cast(pa.decimal128(19, 2)).view(pa.decimal128(19, 0)).cast(pa.int64())
+    return merged(usual, Parsed.of(cents), _formatted(column.filter(pc.invert(usual)), stated, inferred))
+
+
+def _formatted(column: pa.Array, stated: str | None, inferred: Callable[[], str | None]) -> Parsed:
+    """A spreadsheet's money format is read in bulk too. Only odder forms are read one by one."""
+    numbers = "|".join(
+        rf"([0-9]{{1,{MAX_AMOUNT_DIGITS}}}|[1-9][0-9]{{0,2}}([{_OTHER[mark]}][0-9]{{3}}){{1,4}})[{mark}]"
+        for mark in stated or ",."
+    )
+    usual = matches(column, rf"^(-?(R\$[ \xa0]*)?|R\$[ \xa0]*-)({numbers})[0-9]{{2}}$")
+    cents = pc.replace_substring_regex(column.filter(usual), r"[^-0-9]+", "").cast(pa.int64())
     rest = column.filter(pc.invert(usual))
     others = each_distinct(rest, lambda text: parse_amount(text, stated, inferred), pa.int64())
     return merged(usual, Parsed.of(cents), others)
@@ -64,16 +81,25 @@ def parse_amount(text: str, stated: str | None, inferred: Callable[[], str | Non
         raise BadCellError("vazio")
     shown = text.removeprefix(LITERAL)
     if text != shown and _JSON_NUMBER.fullmatch(shown):
-        whole, _, fraction = f"{Decimal(shown):f}".lstrip("-").partition(".")
-        return _cents(whole, fraction, shown) * (-1 if shown.startswith("-") else 1)
-    found = _AMOUNT.fullmatch(shown.translate(_SPACES_AND_DASHES)) if len(shown) < 100 else None
+        return _exact(Decimal(shown), shown)
+    if found := _EXPONENT.fullmatch(shown):
+        value = Decimal(found["digits"].replace(",", ".") + found["power"])
+        if len(f"{value:f}".partition(".")[2]) < 2:  # a spreadsheet rounded it to fit the column
+            raise BadCellError(f"{quote(shown)} está em notação científica; salve-o com os centavos")
+        return _exact(value, shown)
+    spaced = shown.translate(_SPACES_AND_DASHES)
+    if _ACCOUNTING_ZERO.fullmatch(spaced):
+        return 0
+    found = _AMOUNT.fullmatch(spaced) if len(shown) < 100 else None
     signs = "".join(found.group("before", "between", "after")).replace(" ", "") if found else None
-    if not found or signs not in ("", "+", "-", "()"):
+    if not found or signs not in ("", "+", "-", "()") or (found["prefix"] and found["suffix"]):
         raise BadCellError(f"{quote(shown)} não é um valor")
     number = found["number"]
     mark = stated or _own_separator(number)
     if not mark:
-        mark = inferred() or ("," if (found["prefix"] or "").upper() == "R$" and "." in number else None)
+        mark = inferred()
+        if (found["prefix"] or "").upper() == "R$" and "." in number:
+            mark = None if mark == "." else ","  # nobody writes one real and a half as R$ 1.500
     if not mark:
         raise BadCellError(f"{quote(shown)} é ambíguo (milhar ou decimais?); informe separador_decimal")
     whole, _, fraction = number.partition(mark)
@@ -89,6 +115,11 @@ def _own_separator(number: str) -> str | None:
         return None
     last = max(",.", key=number.rfind)
     return _OTHER[last] if number.count(last) > 1 else last
+
+
+def _exact(value: Decimal, shown: str) -> int:
+    whole, _, fraction = f"{value:f}".lstrip("-").partition(".")
+    return _cents(whole, fraction, shown) * (-1 if value < 0 else 1)
 
 
 def _cents(whole: str, fraction: str, shown: str) -> int:

@@ -11,6 +11,13 @@ from numpy.typing import NDArray
 
 from lastro.credit.raw import LITERAL
 
+# Arrow and Python both count LITERAL as white space, so what to trim is spelled out.
+PADDING = " \t\n\r\v\f\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202a\u202c\u202d\u202f\u2060\u3000\ufeff"
+_NO_VALUE_WORDS = "- -- \u2013 \u2014 null (null) none NaN NaT \\N n/a n/d #n/a #n/d <na> s/n"
+_NO_VALUE = pa.array(
+    [case(word) for word in _NO_VALUE_WORDS.split() for case in (str, str.lower, str.upper, str.title)]
+)
+
 
 class BadCellError(ValueError):
     """Why a cell cannot be read, in words for the person who will fix it."""
@@ -29,6 +36,12 @@ class Parsed:
 
     def take(self, indices: Any) -> "Parsed":
         return Parsed(self.values.take(indices), self.problems.take(indices))
+
+    def refusing(self, wrong: pa.Array, problem: str) -> "Parsed":
+        if not pc.any(wrong).as_py():
+            return self
+        wrong = wrong.fill_null(False)
+        return Parsed(pc.if_else(wrong, None, self.values), pc.if_else(wrong, problem, self.problems))
 
 
 def each_distinct(column: pa.Array, parse: Callable[[str], object], kind: pa.DataType) -> Parsed:
@@ -67,9 +80,25 @@ def plain(column: pa.Array) -> pa.Array:
     return pc.ascii_ltrim(column, LITERAL)
 
 
+def trimmed(column: pa.Array) -> pa.Array:
+    return pc.utf8_trim(column, PADDING)
+
+
+def composed(column: pa.Array) -> pa.Array:
+    """Each accented letter as one character, where macOS may write two."""
+    apart = pc.any(matches(column, r"[\x{300}-\x{36f}]")).as_py()
+    return pc.utf8_normalize(column, "NFC") if apart else column
+
+
+def optional(column: pa.Array) -> pa.Array:
+    """Empty where an export wrote `NULL`, `-` or the like for no value."""
+    return pc.if_else(pc.is_in(column, _NO_VALUE), "", column)
+
+
 def unguarded(column: pa.Array) -> pa.Array:
     """An id without what spreadsheets put around one: `="012"`, `'012`, or the `.0` of a float."""
     column = plain(column)
     if not pc.any(matches(column, r"^[=']|[.,]00?$")).as_py():
         return column
-    return pc.replace_substring_regex(column, r"^(?:=\"(.*)\"|'([0-9].*)|([0-9]+)(?:\.0|,00?))$", r"\1\2\3")
+    guarded = r"^(?:=\"(.*)\"|'([0-9].*)|([0-9]+)(?:\.0|,00?)|([0-9]{10,})\.00)$"
+    return pc.replace_substring_regex(column, guarded, r"\1\2\3\4")

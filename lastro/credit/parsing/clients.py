@@ -41,7 +41,7 @@ def _free(cells: pa.Array) -> Parsed:
 
 
 def _documents(cells: pa.Array, *, strict: bool) -> tuple[Parsed, Mask]:
-    text = unguarded(cells)
+    text = pc.replace_substring_regex(unguarded(cells), r"(?i)^(CPF|CNPJ)[:\s]+", "")
     bare = pc.ascii_upper(pc.replace_substring_regex(text, r"[-./\s\x{a0}\x{2010}-\x{2013}]", ""))
     shaped = matches(bare, r"^([0-9]{1,14}|[0-9A-Z]{12}[0-9]{2})$")
     padded = pc.ascii_lpad(pc.if_else(shaped, bare, ""), 14, "0")
@@ -60,7 +60,7 @@ def _documents(cells: pa.Array, *, strict: bool) -> tuple[Parsed, Mask]:
         {
             "vazio": flags(pc.equal(text, "")),
             "está em notação científica, com dígitos perdidos; salve a coluna como texto": flags(
-                matches(text, r"^[0-9][.,][0-9]+[eE]\+?[0-9]+$")
+                matches(text, r"^[0-9]([.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$")
             ),
             "não é um CPF nem um CNPJ; para outros ids, use tipo_identificador livre": ~flags(shaped)
             | (wrong_digit & ~is_cpf & (length != 14)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,21 @@ from lastro.credit.parsing import date_forms
 from lastro.credit.parsing.cells import Parsed, each_distinct, flags, matches, merged, plain
 
 _MOMENT = pa.struct([("micros", pa.int64()), ("timed", pa.bool_()), ("zoned", pa.bool_())])
-_ISO_WITH_OFFSET = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)$"
-_DAY_AND_CLOCK = r"(?s)^(?P<day>.*?)(?:(?:[Tt]|,?\s+(?:[àa]s\s+|-\s+)?)(?P<clock>\d{1,2}[:h]\d.*))?$"
+_ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?$"
+_CLOCK = r"\d{1,2}(?::\d|[hH]\d|[hH]$)"
+_DAY_AND_CLOCK = rf"(?s)^(?P<day>.*?)(?:(?:[Tt]|,?[\s\xa0]+(?:[àa]s\s+|-\s+)?)(?P<clock>{_CLOCK}.*))?$"
+_MIDNIGHT = r"(?i)([T\s]0?0[:h]00(:00([.,]0+)?)?|\s12:00(:00)?\s*AM)$"
 _SLASHED = r"^\d{1,2}[-/.]\d{1,2}[-/.]\d"
 _ABOVE_12 = r"(1[3-9]|2\d|3[01])"
 _FIRST, _END = (to_micros(datetime(year, 1, 1, tzinfo=UTC)) for year in (FIRST_YEAR, LAST_YEAR + 1))
+
+
+def with_hours(days: pa.Array, hours: pa.Array) -> pa.Array:
+    """Dates that have no time of day, joined to the times in a column of their own."""
+    bare = pc.replace_substring_regex(days, _MIDNIGHT, "")
+    has_time = matches(bare, rf"^$|{_CLOCK}|\d{{10}}|^\x1e?\d{{5}}[.,]")
+    joins = pc.and_not(matches(hours, f"^{_CLOCK}"), has_time)
+    return pc.if_else(joins, pc.binary_join_element_wise(bare, hours, " "), days)
 
 
 class DateColumn:
@@ -48,28 +58,46 @@ class DateColumn:
         return instants.take(encoded.indices), pa.array(timed).take(encoded.indices)
 
     def _moments(self, cells: pa.Array) -> Parsed:
-        usual = matches(cells, _ISO_WITH_OFFSET)
+        if self._pattern and self._pattern.startswith("%Y-%d"):  # it would pass for ISO
+            return self._stated(cells, self._pattern)
+        usual = matches(cells, _ISO)
+        iso = cells.filter(usual)
+        zoned = matches(iso, r"(Z|[-+]\d\d:\d\d)$")
+        iso = pc.if_else(zoned, iso, pc.binary_join_element_wise(iso, "Z", ""))
         try:
-            micros = cells.filter(usual).cast(pa.timestamp("us", "UTC")).cast(pa.int64())
+            micros = iso.cast(pa.timestamp("us", "UTC")).cast(pa.int64())
         except pa.ArrowInvalid:  # one impossible date sends the batch the slower way
             return self._spelled(cells)
-        yes = pa.repeat(True, len(micros))
-        moments = pa.StructArray.from_arrays([micros, yes, yes], fields=list(_MOMENT))
+        moments = pa.StructArray.from_arrays([micros, pa.repeat(True, len(iso)), zoned], fields=list(_MOMENT))
         return merged(usual, Parsed.of(moments), self._spelled(cells.filter(pc.invert(usual))))
 
     def _spelled(self, cells: pa.Array) -> Parsed:
-        if pattern := self._pattern:
-            stated = each_distinct(cells, lambda text: date_forms.parse_with_format(text, pattern), _MOMENT)
+        if self._pattern:
+            stated = self._stated(cells, self._pattern)
             iso = pc.and_(stated.problems.is_valid(), matches(cells, r"^\d{4}-\d\d-\d\d"))
-            return merged(iso, _any_form(cells.filter(iso)), stated.take(np.flatnonzero(~flags(iso))))
-        parsed = _any_form(cells)
+            others = stated.take(np.flatnonzero(~flags(iso)))
+            return merged(iso, _day_and_clock(cells.filter(iso), date_forms.parse_day), others)
+        parsed = _day_and_clock(cells, date_forms.parse_day)
         slashed = matches(cells, _SLASHED)
         if pc.any(slashed).as_py() and (example := self._month_first_example):
-            problem = (
-                f"a coluna parece ter o mês antes do dia, como em {quote(example)}; informe formato_data"
+            problem = f"a coluna parece ter o mês antes do dia, como em {quote(example)}"
+            parsed = parsed.refusing(slashed, f"{problem}; informe formato_data")
+        serial = matches(cells, f"^{date_forms.EXCEL_SERIAL.pattern}$")
+        if pc.any(serial).as_py() and self._has_six_digit_dates:
+            parsed = parsed.refusing(
+                serial, "a coluna parece ter datas de seis dígitos; informe formato_data"
             )
-            return Parsed(parsed.values, pc.if_else(slashed, problem, parsed.problems))
         return parsed
+
+    @staticmethod
+    def _stated(cells: pa.Array, pattern: str) -> Parsed:
+        """Only a time of day in an unusual form needs `strptime` on each whole cell."""
+        day = partial(date_forms.parse_with_format, pattern=date_forms.day_format(pattern))
+        parsed = _day_and_clock(cells, day)
+        read = parsed.problems.is_null()
+        whole = partial(date_forms.parse_with_format, pattern=pattern)
+        rest = each_distinct(cells.filter(pc.invert(read)), whole, _MOMENT)
+        return merged(read, parsed.take(np.flatnonzero(flags(read))), rest)
 
     def _from_local(self, micros: np.ndarray) -> np.ndarray:
         """A time that the clocks skipped is moved an hour on, and one that came twice is the first."""
@@ -80,32 +108,35 @@ class DateColumn:
 
     @cached_property
     def _has_times(self) -> bool:
-        clock = r"\d[:h]\d\d|^\d{5}[.,]\d"
-        midnight = r"(?i)([T\s]0?0[:h]00(:00([.,]0+)?)?|\s12:00(:00)?\s*AM|^\d{5}[.,]0+)$"
+        clock, midnight = rf"{_CLOCK}|^\d{{5}}[.,]\d|^\d{{12}}", rf"{_MIDNIGHT}|^\d{{5}}[.,]0+$|^\d{{8}}0+$"
         return any(
             pc.any(pc.and_not(matches(cells, clock), matches(cells, midnight))).as_py()
             for cells in map(plain, self._whole())
         )
 
     @cached_property
+    def _has_six_digit_dates(self) -> bool:
+        """Among those, `21225` is 02/12/25 without its zero, and no spreadsheet's serial number."""
+        return any(pc.any(matches(cells, r"^\x1e?\d{6}$")).as_py() for cells in self._whole())
+
+    @cached_property
     def _month_first_example(self) -> str | None:
-        """A cell that can only be month first, if a tenth of the column is so and none is the other way."""
-        slashed, month_first, example = 0, 0, None
+        """A cell that can only be month first, if there are more such cells than day-first ones."""
+        lead, example = 0, None
         for cells in self._whole():
-            if pc.any(matches(cells, rf"^{_ABOVE_12}[-/.](0?[1-9]|1[0-2])[-/.]")).as_py():
-                return None
             found = cells.filter(matches(cells, rf"^(0?[1-9]|1[0-2])[-/.]{_ABOVE_12}[-/.]"))
-            slashed += int(flags(matches(cells, _SLASHED)).sum())
-            month_first += len(found)
+            lead += len(found) - int(flags(matches(cells, rf"^{_ABOVE_12}[-/.](0?[1-9]|1[0-2])[-/.]")).sum())
             example = example or (found[0].as_py() if len(found) else None)
-        return example if month_first * 10 >= slashed else None
+        return example if lead > 0 else None
 
 
-def _any_form(cells: pa.Array) -> Parsed:
+def _day_and_clock(cells: pa.Array, parse_day: Callable[[str], date_forms.Moment]) -> Parsed:
     """Days and times of day are parsed apart, since each has few distinct values."""
     day_text, clock_text = pc.extract_regex(cells, _DAY_AND_CLOCK).flatten()
-    day = each_distinct(day_text, date_forms.parse_day, _MOMENT)
+    day = each_distinct(day_text, parse_day, _MOMENT)
     clock = each_distinct(clock_text, date_forms.parse_clock, _MOMENT)
-    parts = zip((pc.add, pc.or_, pc.or_), day.values.flatten(), clock.values.flatten(), strict=True)
+    days, clocks = day.values.flatten(), clock.values.flatten()
+    parts = zip((pc.add, pc.or_, pc.or_), days, clocks, strict=True)
     moments = pa.StructArray.from_arrays([join(a, b) for join, a, b in parts], fields=list(_MOMENT))
-    return Parsed(moments, pc.coalesce(day.problems, clock.problems))
+    parsed = Parsed(moments, pc.coalesce(day.problems, clock.problems))
+    return parsed.refusing(pc.and_(days[1], clocks[1]), "tem duas horas")

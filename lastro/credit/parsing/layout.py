@@ -8,7 +8,11 @@ import pyarrow.compute as pc
 from data_contracts.credit_sources import Mapeamento
 from lastro.core.text import fold
 from lastro.credit import raw
-from lastro.credit.parsing.vocabulary import COLUMNS, REQUIRED
+from lastro.credit.parsing.cells import trimmed
+from lastro.credit.parsing.vocabulary import COLUMNS, HOUR_COLUMNS, REQUIRED
+
+HOUR = "hora"  # no field of its own: it completes data_evento
+_LONGEST_NAME = 500
 
 
 class Layout:
@@ -21,7 +25,11 @@ class Layout:
 
     def locate(self, names: Iterable[str]) -> dict[str, list[str]]:
         """For each field that is found, its columns, best first."""
-        folded = {name: fold(raw.dotted(name)) for name in names if not name.startswith(raw.LITERAL)}
+        folded = {
+            name: fold(raw.dotted(name))
+            for name in names
+            if len(name) <= _LONGEST_NAME and not name.startswith(raw.LITERAL)
+        }
         taken = set(map(fold, self.named.values()))
         found = {}
         for field, usual in COLUMNS.items():
@@ -33,6 +41,9 @@ class Layout:
                 found[field] = [
                     n for want in wanted if want not in taken for n in folded if folded[n] == want
                 ]
+        if dates := found.get("data_evento"):
+            wanted = _hour_names(folded[dates[0]])
+            found[HOUR] = [n for want in wanted if want not in taken for n in folded if folded[n] == want]
         return {field: columns for field, columns in found.items() if columns}
 
     def missing(self, names: Iterable[str]) -> list[str]:
@@ -51,8 +62,14 @@ class Layout:
         """A field's trimmed text in each row, empty where the row has none."""
         names = self.locate(rows.column_names).get(field, [])
         if not names:
-            return pa.repeat(self._constants.get(field, "").strip(), len(rows))
-        columns = [pc.utf8_trim_whitespace(rows[name].combine_chunks()) for name in names]
+            return trimmed(pa.repeat(self._constants.get(field, ""), len(rows)))
+        columns = [trimmed(rows[name].combine_chunks()) for name in names]
         if len(names) > 1 and fold(names[0]) == "cpf" and fold(names[1]) == "cnpj":
             columns[0] = pc.if_else(pc.equal(columns[0], ""), None, columns[0])  # each row fills one
         return pc.coalesce(*columns, "")
+
+
+def _hour_names(date: str) -> list[str]:
+    """`hora_pagamento` goes with `data_pagamento`, and a bare `hora` with the usual date columns."""
+    own = [word + date.removeprefix("data") for word in HOUR_COLUMNS] if date.startswith("data") else []
+    return list(dict.fromkeys([*own, *(HOUR_COLUMNS if date in COLUMNS["data_evento"] else ())]))

@@ -23,6 +23,9 @@ _COLUMNS = {
     "updated_at": "atualizado_em data_atualizacao",
     "saldo_corrente": "saldo saldo_r saldo_apos running_balance balance",
 }
+HOUR_COLUMNS = ("hora", "horario", "time")
+# Where a JSON object keeps its rows. Under any other key, a list counts only if it has our fields.
+_LIST_KEYS = "data dados registros eventos transacoes lancamentos events transactions records items results"
 
 _TYPES = {
     "pagamento": "pagamentos pagto pgto pag pago pagamento_fatura pagamento_parcela pagamento_recebido "
@@ -60,6 +63,7 @@ def _index(groups: dict[str, str]) -> dict[str, str]:
 
 
 COLUMNS = {field: [fold(name) for name in (field, *names.split())] for field, names in _COLUMNS.items()}
+LIST_KEYS = _LIST_KEYS.split()
 TYPES = _index(_TYPES)
 STATUSES = _index(_STATUSES)
 CURRENCIES = _index(_CURRENCIES)

@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+import os.path
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -20,15 +21,17 @@ _CHARACTERS_PER_ROW = 80
 
 def find_files(pattern: str, folder: Path) -> dict[str, Path]:
     """A path's or a glob's files by name, in natural order: `dia2` comes before `dia10`."""
-    path = folder / Path(pattern).expanduser()
-    if path.is_file():
-        return {str(Path(pattern)): path}
+    expanded = os.path.expanduser(pattern)  # noqa: PTH111  # Path's would raise on `~a.csv`
+    path = folder / expanded
+    with _explained():
+        if path.is_file():
+            return {str(Path(pattern)): path}
     if path.is_dir():
         raise UnreadableError(f"{pattern} é uma pasta; para ler seus arquivos, use {Path(pattern, '*.csv')}")
     fixed = next(parent for parent in path.parents if parent == folder or not glob.has_magic(str(parent)))
     if not glob.has_magic(pattern) or not fixed.is_dir():
         raise UnreadableError(f"arquivo não encontrado: {path}")
-    names = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    names = glob.glob(str(Path(expanded)), root_dir=folder, recursive=True)  # noqa: PTH207
     files = [name for name in names if (folder / name).is_file() and not Path(name).name.startswith("~$")]
     return {name: folder / name for name in sorted(files, key=_natural)}
 

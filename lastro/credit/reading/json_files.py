@@ -3,19 +3,24 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, TextIO
 
 import pyarrow as pa
 
 from lastro.core.errors import UnreadableError
+from lastro.core.masking import quote
+from lastro.core.text import fold
 from lastro.credit import raw
+from lastro.credit.parsing.cells import PADDING
 from lastro.credit.parsing.layout import Layout
+from lastro.credit.parsing.vocabulary import LIST_KEYS
 from lastro.credit.reading.lines import Lines, too_long
 
-_LIST_KEYS = ("data", "dados", "registros", "eventos", "events", "items", "results")
-_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{]|[\[{]\s*$)')
-_SPACE = re.compile(r"[ \t\n]*")
+_SAMPLE = 100  # the rows of a list that tell whether it holds events
+_START = re.compile(r"""\s*((//|```).*\n\s*)*(\{\s*["'}]|\[\s*[\[\]{]|[\[{]\s*$)""")
+_SPACE = re.compile(r"[ \t\n\ufeff\x1a]*")
 
 
 def looks_like_json(head: str) -> bool:
@@ -44,24 +49,44 @@ def read_json(file: TextIO, layout: Layout, chunk_size: int) -> Iterator[pa.Tabl
 
 
 def _is_json_lines(head: str, layout: Layout) -> bool:
+    """Whether the first value is a row on one line or, if it is broken, a line soon after it is."""
     lines = list(islice(filter(None, map(str.strip, head.split("\n", 200))), 5))
     if lines[0].startswith("[") or lines[0].endswith(("[", "{")):
         return False
+    try:
+        value, end = raw.decoder.raw_decode(head)
+    except json.JSONDecodeError as error:
+        if len(re.findall(r"\n\s*", head[: error.pos])) > 2:  # it was sound for several lines
+            return False
+    except RecursionError:
+        pass
+    else:
+        return "\n" not in head[:end] and _is_row(value, layout)
     return any(
-        raw.PROBLEM not in row
-        and not any(isinstance(v, list) and _holds_rows(k, v[:1], layout) for k, v in row.items())
+        isinstance(row, dict) and raw.PROBLEM not in row and _is_row(row, layout)
         for row in map(_decoded, lines)
-        if isinstance(row, dict)
     )
 
 
-def _holds_rows(key: str, first: list[Any], layout: Layout) -> bool:
-    return key in _LIST_KEYS or (bool(first) and layout.fits(raw.table(first, [0]).column_names))
+def _is_row(value: dict[str, Any], layout: Layout) -> bool:
+    """Whether an object stands for itself, and not for a list in it. A purchase may have `items`."""
+    lists = list(_lists(value, 1))
+    if any(layout.fits(raw.names(items[:_SAMPLE])) for _, items in lists):
+        return False
+    return not any(fold(key) in LIST_KEYS for key, _ in lists) or layout.fits(raw.names([value]))
+
+
+def _lists(value: dict[str, Any], depth: int) -> Iterator[tuple[str, list[Any]]]:
+    for key, member in value.items():
+        if isinstance(member, list):
+            yield key, member
+        elif isinstance(member, dict) and depth < raw.MAX_DEPTH:
+            yield from _lists(member, depth + 1)
 
 
 def _json_lines(lines: Lines, chunk_size: int) -> Iterator[pa.Table]:
     for first, text in lines.chunks(chunk_size):
-        numbered = [(number, line) for number, line in enumerate(text.split("\n"), first) if line.strip()]
+        numbered = [(n, line) for n, line in enumerate(text.split("\n"), first) if line.strip(PADDING)]
         yield raw.table([_decoded(line) for _, line in numbered], [number for number, _ in numbered])
 
 
@@ -69,6 +94,9 @@ def _decoded(line: str) -> Any:
     try:
         return raw.decoder.decode(line)
     except json.JSONDecodeError as error:
+        if (bare := line.strip(PADDING + ",")) != line:  # the BOM of a joined file, or a list's comma
+            with suppress(json.JSONDecodeError, RecursionError):
+                return raw.decoder.decode(bare)
         return raw.broken(line, f"JSON inválido na coluna {error.colno}")
     except RecursionError:
         return raw.broken(line, raw.TOO_DEEP)
@@ -111,6 +139,13 @@ class _Cursor:
         self._advance(end)
         return value
 
+    def preview(self) -> Any:
+        """The next value without moving past it, or None if it is large or broken."""
+        self.peek()
+        with suppress(json.JSONDecodeError, RecursionError):
+            return raw.decoder.raw_decode(self._text, self._at)[0]
+        return None
+
     def members(self, brackets: str) -> Iterator[None]:
         """Stops before each member of a list or object, for the caller to consume."""
         self.take(brackets[0])
@@ -141,25 +176,45 @@ def _document_rows(cursor: _Cursor, layout: Layout) -> Iterator[tuple[int, Any]]
 
 
 def _object_rows(cursor: _Cursor, layout: Layout) -> Iterator[tuple[int, Any]]:
-    """The rows in an object's lists, or else the object as one row."""
-    line, fields, found = cursor.line, {}, False
+    """The object as one row, or else the rows in its list."""
+    line, whole = cursor.line, cursor.preview()
+    if isinstance(whole, dict) and layout.fits(raw.names([whole])) and _is_row(whole, layout):
+        yield line, cursor.value()
+        return
+    found, events = False, None
+    for key, items in _streamed_lists(cursor, 1):
+        sample = list(islice(items, _SAMPLE))
+        if layout.fits(raw.names([row for _, row in sample])):
+            if events is not None:
+                raise UnreadableError(
+                    f"linha {line}: o objeto JSON tem duas listas de eventos, "
+                    f"{quote(events)} e {quote(key)}; salve cada uma em um arquivo"
+                )
+            events = key
+        elif fold(key) not in LIST_KEYS:
+            continue
+        found = True
+        yield from sample
+        yield from items
+    if not found:
+        raise UnreadableError(
+            f"linha {line}: o objeto JSON não é um evento nem traz uma lista de eventos; "
+            "se os campos têm outros nomes, indique-os em campos"
+        )
+
+
+def _streamed_lists(cursor: _Cursor, depth: int) -> Iterator[tuple[str, Iterator[tuple[int, Any]]]]:
+    """Each list in an object or in the objects inside it, by its key."""
+    if depth > raw.MAX_DEPTH:
+        raise UnreadableError(f"linha {cursor.line}: {raw.TOO_DEEP}")
     for _ in cursor.members("{}"):
         key = str(cursor.value())
         cursor.take(":")
-        if cursor.peek() != "[":
-            fields[key] = cursor.value()
-            continue
-        items = _items(cursor)
-        first = list(islice(items, 1))
-        if _holds_rows(key, [row for _, row in first], layout):
-            found = True
-            yield from first
-            yield from items
-        for _ in items:
-            pass
-    if not found:
-        if not layout.fits(raw.table([fields], [0]).column_names):
-            raise UnreadableError(
-                f"linha {line}: o objeto JSON não é um evento nem traz uma lista de eventos"
-            )
-        yield line, fields
+        if cursor.peek() == "{":
+            yield from _streamed_lists(cursor, depth + 1)
+        elif cursor.peek() == "[":
+            yield key, (items := _items(cursor))
+            for _ in items:
+                pass
+        else:
+            cursor.value()

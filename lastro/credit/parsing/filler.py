@@ -1,0 +1,41 @@
+"""The rows of a sheet that are no events: empty ones, totals, and the header where joined files repeat it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lastro.credit import raw
+from lastro.credit.parsing.cells import PADDING, flags, matches, trimmed
+
+TOTAL = r"(?i)^(sub-? ?)?(total|totais|soma)( geral| d[aeo]s? [^:]{1,40})? *(:.*)?$"
+EVENT_FIELDS = ("identificador_cliente", "data_evento", "tipo_evento")
+
+
+def without_filler(rows: pa.Table, titles: Mapping[str, str], deciding: Sequence[str]) -> pa.Table:
+    """`titles` is the header by column name, and `deciding` names the columns of `EVENT_FIELDS`."""
+    present = {name: title for name, title in titles.items() if name in rows.column_names}
+    whole = np.ones(len(rows), bool)
+    if raw.PROBLEM in rows.column_names:
+        whole = flags(rows[raw.PROBLEM].is_null())
+    empty, repeated = whole.copy(), whole.copy()
+    for name, title in present.items():
+        if empty.any() or repeated.any():
+            text = pc.utf8_trim(rows[name].fill_null(""), PADDING + '"')
+            empty &= flags(pc.equal(text, ""))
+            repeated &= flags(pc.equal(text, title))
+    filler = empty | repeated | (_totals(rows, list(present), deciding) if present else False)
+    return rows.filter(~filler) if filler.any() else rows
+
+
+def _totals(rows: pa.Table, names: Sequence[str], deciding: Sequence[str]) -> NDArray[np.bool_]:
+    """A total says so in some cell, and has no client, date or type."""
+    found = np.full(len(rows), bool(deciding))
+    for name in deciding:
+        if found.any():
+            found &= flags(matches(trimmed(rows[name]), f"^$|{TOTAL}"))
+    if found.any():
+        found &= np.logical_or.reduce([flags(matches(trimmed(rows[name]), TOTAL)) for name in names])
+    return found
