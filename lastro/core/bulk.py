@@ -1,8 +1,11 @@
 """Columns in and out of the store, past SQLAlchemy's work per row."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import orjson
 import pandas as pd
 import pyarrow as pa
@@ -52,21 +55,27 @@ def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Sequ
 
 def select(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
     """A query's rows as a frame of text, integers and flags. The query must yield no null."""
-    return _frame(query, connection.execute(query).all())
+    with connection.execute(query) as result:
+        fetched = iter(partial(result.cursor.fetchmany, _ROWS_AT_ONCE), [])
+        tables = [_table(query, []), *(_table(query, rows) for rows in fetched)]
+    frame: pd.DataFrame = pa.concat_tables(tables).combine_chunks().to_pandas()
+    return frame
 
 
 def stream(connection: sa.Connection, query: sa.Select[Any], size: int) -> Iterator[pd.DataFrame]:
     """The same, `size` rows at a time."""
     for rows in connection.execute(query.execution_options(yield_per=size)).partitions():
-        yield _frame(query, rows)
+        yield _table(query, rows).to_pandas()
 
 
-def _frame(query: sa.Select[Any], rows: Sequence[Any]) -> pd.DataFrame:
-    types = {
-        column.name: {str: pa.large_string(), int: pa.int64(), bool: pa.bool_()}[column.type.python_type]
-        for column in query.selected_columns
-    }
-    columns = zip(*rows, strict=True) if rows else [()] * len(types)
-    arrays = {name: pa.array(values, types[name]) for name, values in zip(types, columns, strict=True)}
-    frame: pd.DataFrame = pa.table(arrays).to_pandas()
-    return frame
+def _table(query: sa.Select[Any], rows: Sequence[Any]) -> pa.Table:
+    arrays = {}
+    for position, column in enumerate(query.selected_columns):
+        values = list(map(itemgetter(position), rows))
+        if column.type.python_type is str:
+            arrays[column.name] = pa.array(values, pa.large_string())
+        else:
+            arrays[column.name] = pa.array(
+                np.array(values, bool if column.type.python_type is bool else np.int64)
+            )
+    return pa.table(arrays)

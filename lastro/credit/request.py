@@ -26,6 +26,7 @@ class Request:
     kind: Literal["update", "backfill", "replay"]
     sources: list[Source]
     until: datetime
+    lone_file: bool = False
     dry_run: bool = False
     handoffs: Path | None = None
     start: datetime | None = None
@@ -35,7 +36,7 @@ class Request:
 
 def update(file: SourcesFile, until: Time | None, dry_run: bool, handoffs: str | Path | None) -> Request:
     end = now() if until is None else parse_time(until, "until", end_of_day=True)
-    return Request("update", _sources(file), end, dry_run, _handoffs_folder(handoffs))
+    return Request("update", _sources(file), end, file.lone, dry_run, _handoffs_folder(handoffs))
 
 
 def backfill(
@@ -44,7 +45,9 @@ def backfill(
     first, last = parse_time(start, "from"), parse_time(end, "to", end_of_day=True)
     if first > last:
         raise UsageError("from: must not be later than to")
-    return Request("backfill", _sources(file), last, dry_run, _handoffs_folder(handoffs), start=first)
+    return Request(
+        "backfill", _sources(file), last, file.lone, dry_run, _handoffs_folder(handoffs), start=first
+    )
 
 
 def replay(settings: Settings, targets: Sequence[str], *, replace: bool, append: bool) -> Request:

@@ -36,6 +36,7 @@ class SourcesFile:
     document: Fontes
     folder: Path
     path: Path | None = None
+    lone: bool = False  # it was made for one events file
 
 
 def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None = None) -> SourcesFile:
@@ -74,7 +75,7 @@ def _lone_file(path: Path, source: str, head: str) -> SourcesFile:
     except UnreadableError as error:
         hint = '; as a sources file, it lacks the key "fontes"' if head.lstrip().startswith("{") else ""
         raise UnreadableError(f"{error}{hint}") from None
-    return SourcesFile(document, path.parent)
+    return SourcesFile(document, path.parent, lone=True)
 
 
 def _as_json(document: dict[str, Any] | Fontes) -> Any:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lastro.core.errors import StoreError
+from lastro.core.errors import StoreError, UsageError
 from lastro.core.times import now
 from lastro.credit import reports
 from lastro.credit.discard import discard
@@ -37,6 +37,23 @@ def test_a_checkpoint_never_moves_back_or_past_the_time_that_the_read_began(offi
     assert office.run(source, until=utc(3)).next_checkpoint_timestamp == utc(5)
     before = now()
     assert before <= office.run(source, until="2100-01-01").next_checkpoint_timestamp <= now()
+
+
+def test_a_source_that_becomes_an_api_does_not_inherit_a_files_checkpoint(office, serve):
+    old, missed = (row(ref=name, updated_at="2025-12-01T00:00:00Z") for name in "ab")
+    office.run(inline_source([old], "banco"))
+    assert parts(office.run(api_source(serve(EventsApi([old, missed])), "banco"))) == {
+        "aplicados": 1,
+        "duplicados": 1,
+    }
+
+
+def test_a_source_does_not_lose_its_destination_unnoticed(office, serve):
+    path = office.write("a.csv", row())
+    office.run(destino={"tipo": "api", "url": serve(CreditSystem()).url})
+    with pytest.raises(UsageError, match="has a destino"):
+        office.run_file(path, source="arquivos")
+    assert "não será enviado" in office.run().avisos[0].mensagem
 
 
 def test_a_failed_source_holds_back_no_other_and_leaves_the_next_checkpoint_null(office):

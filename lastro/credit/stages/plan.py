@@ -1,8 +1,11 @@
 """Stage 1: what to read from each source, given its checkpoint."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from data_contracts.credit import FiltroIncremental, ParametroBusca, Periodo, PlanoBusca
+from lastro.core.errors import UsageError
 from lastro.core.times import in_utc
 from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import checkpoints
@@ -13,20 +16,31 @@ from lastro.credit.store import events, reads, rejections, runs, sources
 
 def plan(run: Run) -> PlanoBusca:
     request = run.request
+    with run.store.reading() as connection:
+        known = sources.stored(connection)
+        for source in request.sources:
+            if source.id in known:
+                _continue_from(known[source.id], run, source)
+            _recall(connection, run, source)
     if not request.dry_run:
         with run.store.writing() as connection:
             sources.register(connection, run.sources, request.until if request.kind == "update" else None)
             locked = [source.id for source in run.sources]
             run.number = runs.start(connection, run.name, locked, run.relevance.model_dump_json())
-    with run.store.reading() as connection:
-        known = sources.stored(connection)
-        for source in request.sources:
-            source.checkpoint = known[source.id].checkpoint if source.id in known else None
-            _recall(connection, run, source)
     return PlanoBusca(
         parametros_busca=[_parameters(run, source) for source in request.sources],
         checkpoint_planejado_fim=request.until,
     )
+
+
+def _continue_from(stored: Any, run: Run, source: Source) -> None:
+    """A file's checkpoint says nothing of what an API holds, so a source that becomes one starts over."""
+    if source.config.tipo_fonte != "api" or stored.kind == "api":
+        source.checkpoint = stored.checkpoint
+    if stored.delivers and not source.url:
+        if run.request.lone_file:
+            raise UsageError(f"--source: {source.id} has a destino; add the file through its sources file")
+        run.warn(source.id, "a fonte tinha um destino; o que for lançado sem ele não será enviado")
 
 
 def _recall(connection: sa.Connection, run: Run, source: Source) -> None:

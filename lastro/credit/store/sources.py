@@ -30,6 +30,8 @@ def register(connection: sa.Connection, listed: Sequence[Source], planned_end: d
             "folder": str(source.folder),
             "path": source.path and str(source.path),
             "group_rank": source.group_rank,
+            "delivers": bool(source.url),
+            "checkpoint": source.checkpoint,
         } | ({"planned_end": planned_end} if planned_end else {})
         known_since = started + timedelta(microseconds=position)
         insert = upsert(connection, sources).values(id=source.id, known_since=known_since, **values)

@@ -27,6 +27,7 @@ sources = sa.Table(
     _column("folder", sa.Text),
     sa.Column("path", sa.Text),
     _column("group_rank", sa.Integer),
+    _column("delivers", sa.Boolean),
     _column("known_since", Instant),
     sa.Column("planned_end", Instant),
     sa.Column("checkpoint", Instant),

@@ -173,6 +173,7 @@ def upgrade() -> None:
         sa.Column("folder", sa.Text(), nullable=False),
         sa.Column("path", sa.Text(), nullable=True),
         sa.Column("group_rank", sa.Integer(), nullable=False),
+        sa.Column("delivers", sa.Boolean(), nullable=False),
         sa.Column("known_since", sa.BigInteger(), nullable=False),
         sa.Column("planned_end", sa.BigInteger(), nullable=True),
         sa.Column("checkpoint", sa.BigInteger(), nullable=True),
