@@ -1,48 +1,64 @@
 """Ways to prove who we are to an HTTP service."""
 
 import base64
+import html
 import json
 import ssl
 import threading
 import time
-from collections.abc import Generator
 from pathlib import Path
+from urllib.parse import quote_plus
 
 import httpx
 
-from lastro.core.errors import RefusedError, UnavailableError
-from lastro.core.http import HttpClient
+from lastro.core.errors import RefusedError, SourceError, UnavailableError
+from lastro.core.http import HttpClient, with_parameters
 from lastro.core.masking import register_secret
 
-_Flow = Generator[httpx.Request, httpx.Response, None]
+
+def hidden(secret: str) -> str:
+    """Keeps a secret out of messages, also in the forms in which a server would echo it."""
+    try:
+        forms = [quote_plus(secret), html.escape(secret)]
+    except UnicodeError:
+        raise RefusedError("o segredo não é um texto UTF-8 válido") from None
+    for escaped in (json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]):
+        forms += [escaped, escaped.replace("/", "\\/")]
+    for form in forms:
+        register_secret(form)
+    return register_secret(secret)
 
 
 def basic(user: str, password: str) -> str:
     """The value of an `Authorization` header."""
-    return f"Basic {register_secret(base64.b64encode(f'{user}:{password}'.encode()).decode())}"
+    return f"Basic {hidden(base64.b64encode(f'{user}:{password}'.encode()).decode())}"
 
 
-class HeaderAuth(httpx.Auth):
+class HeaderAuth:
     def __init__(self, name: str, value: str) -> None:
         if not (value.isascii() and value.isprintable()):
             raise RefusedError("o segredo tem caracteres que não cabem em um cabeçalho HTTP")
         self._name, self._value = name, value
 
-    def auth_flow(self, request: httpx.Request) -> _Flow:
+    def sign(self, request: httpx.Request) -> None:
         request.headers[self._name] = self._value
-        yield request
+
+    def renew(self, refused: httpx.Request) -> bool:
+        return False
 
 
-class QueryAuth(httpx.Auth):
+class QueryAuth:
     def __init__(self, name: str, value: str) -> None:
         self._name, self._value = name, value
 
-    def auth_flow(self, request: httpx.Request) -> _Flow:
-        request.url = request.url.copy_set_param(self._name, self._value)
-        yield request
+    def sign(self, request: httpx.Request) -> None:
+        request.url = with_parameters(request.url, {self._name: self._value})
+
+    def renew(self, refused: httpx.Request) -> bool:
+        return False
 
 
-class ClientCredentials(httpx.Auth):
+class ClientCredentials:
     """OAuth2 client credentials. The token is renewed when it expires, and once after a 401."""
 
     def __init__(self, client: HttpClient, url: str, client_id: str, secret: str, scope: str | None) -> None:
@@ -51,26 +67,25 @@ class ClientCredentials(httpx.Auth):
         self._token, self._expires = "", 0.0
         self._renewing = threading.Lock()
 
-    def auth_flow(self, request: httpx.Request) -> _Flow:
-        token = self._valid_token()
-        request.headers["Authorization"] = f"Bearer {token}"
-        if (yield request).status_code == httpx.codes.UNAUTHORIZED:
-            request.headers["Authorization"] = f"Bearer {self._valid_token(refused=token)}"
-            yield request
-
-    def _valid_token(self, refused: str | None = None) -> str:
+    def sign(self, request: httpx.Request) -> None:
         with self._renewing:
-            if self._token == refused or time.monotonic() >= self._expires:
-                try:
-                    self._renew()
-                except UnavailableError as error:
-                    message = f"token OAuth2: {error}"
-                    raise UnavailableError(message, retry_after=error.retry_after, reached=False) from None
-                except RefusedError as error:
-                    raise RefusedError(f"token OAuth2: {error}") from None
-            return self._token
+            try:
+                if time.monotonic() >= self._expires:
+                    self._fetch_token()
+            except UnavailableError as error:
+                message = f"token OAuth2: {error}"
+                raise UnavailableError(message, retry_after=error.retry_after, reached=False) from None
+            except SourceError as error:
+                raise RefusedError(f"token OAuth2: {error}") from None
+            request.headers["Authorization"] = f"Bearer {self._token}"
 
-    def _renew(self) -> None:
+    def renew(self, refused: httpx.Request) -> bool:
+        with self._renewing:
+            if refused.headers["Authorization"] == f"Bearer {self._token}":  # else another thread has
+                self._expires = 0.0
+        return True
+
+    def _fetch_token(self) -> None:
         header = {"Authorization": basic(self._id, self._secret)}
         reply = self._client.request("POST", self._url, data=self._form, headers=header)
         if reply.status in (httpx.codes.BAD_REQUEST, httpx.codes.UNAUTHORIZED):
@@ -79,9 +94,9 @@ class ClientCredentials(httpx.Auth):
             reply = self._client.request("POST", self._url, data=form)
         try:
             grant = json.loads(reply.raise_for_status().body)
-            self._token = register_secret(grant["access_token"].encode("ascii").decode())
+            self._token = hidden(grant["access_token"].encode("ascii").decode())
             self._expires = time.monotonic() + 0.9 * float(grant.get("expires_in") or 3600)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             raise RefusedError("a resposta não traz um access_token") from None
 
 
@@ -93,7 +108,7 @@ def tls_context(
         context = ssl.create_default_context(cafile=ca) if ca else httpx.create_ssl_context()
         if certificate:
             context.load_cert_chain(certificate, key, password)
-    except OSError as error:
+    except (OSError, ValueError) as error:
         names = ", ".join(path.name for path in (ca, certificate, key) if path)
         raise RefusedError(f"certificado ilegível ({names}): {error}") from None
     return context

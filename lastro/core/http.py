@@ -1,23 +1,33 @@
 """The one HTTP client: a deadline, a size limit, a rate limit, and no httpx error past it."""
 
 import logging
+import re
 import ssl
 import threading
 import time
 import zlib
+from collections.abc import Mapping
+from contextlib import closing
+from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Protocol, Self
+from urllib.parse import unquote_plus, urlencode
 
 import httpx
 
 from lastro.core.errors import RefusedError, UnavailableError, UnreadableError
-from lastro.core.masking import quote
+from lastro.core.masking import mask, quote
 from lastro.core.times import in_utc, now
 
 MAX_RESPONSE_BYTES = 32 * 2**20
+URL_ERRORS = (httpx.InvalidURL, ValueError)  # what httpx raises on a URL that it cannot parse or encode
 _TRANSIENT = {408, 409, 425, 429}
+_MASKED_BYTES = 2**16  # an excerpt is cut after masking, or the start of a long token would show
+_LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^<"])*)')
+_RELATION = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))', re.IGNORECASE)
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs URLs, which may hold a key
 
@@ -26,9 +36,24 @@ def is_transient(status: int) -> bool:
     return status in _TRANSIENT or status >= 500
 
 
-def same_origin(first: str | httpx.URL, second: str | httpx.URL) -> bool:
-    a, b = httpx.URL(first), httpx.URL(second)
-    return (a.scheme, a.host, a.port) == (b.scheme, b.host, b.port)
+def with_parameters(url: httpx.URL, parameters: Mapping[str, str | int]) -> httpx.URL:
+    """Sets query parameters. The others stay byte for byte, where httpx would encode them anew."""
+    pairs = filter(None, url.query.decode().split("&"))
+    kept = [pair for pair in pairs if unquote_plus(pair.partition("=")[0]) not in parameters]
+    added = [urlencode({name: value}) for name, value in parameters.items()]
+    return url.copy_with(query="&".join(kept + added).encode() or None)
+
+
+def _origin(url: str | httpx.URL) -> str:
+    parsed = httpx.URL(url)
+    return f"{parsed.scheme}://{parsed.netloc.decode()}"
+
+
+class Credentials(Protocol):
+    def sign(self, request: httpx.Request) -> None: ...
+
+    def renew(self, refused: httpx.Request) -> bool:
+        """Called after a 401. Returns whether signing the request again could help."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +61,15 @@ class Reply:
     status: int
     headers: httpx.Headers
     body: bytes
-    next_link: str | None
+
+    @property
+    def next_link(self) -> str | None:
+        """From the Link header. httpx's own reading cuts a URL at ";" and misses `rel="next last"`."""
+        for link in _LINK.finditer(self.headers.get("link", "")):
+            relation = _RELATION.search(link[2])
+            if relation and "next" in (relation[1] or relation[2] or "").lower().split():
+                return link[1].strip()
+        return None
 
     @property
     def retry_after(self) -> float | None:
@@ -45,11 +78,11 @@ class Reply:
             if value[:1].isdigit():
                 return float(value)
             return max(0.0, (in_utc(parsedate_to_datetime(value), "UTC") - now()).total_seconds())
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
 
     def describe(self) -> str:
-        excerpt = self.body[:1024].decode(errors="replace").strip()
+        excerpt = mask(self.body[:_MASKED_BYTES].decode(errors="replace")).strip()
         return f"HTTP {self.status}" + (f": {quote(excerpt, 160)}" if excerpt else "")
 
     def raise_for_status(self) -> Self:
@@ -72,22 +105,24 @@ class HttpClient:
         *,
         timeout: float,
         tls: ssl.SSLContext | None = None,
-        auth: httpx.Auth | None = None,
+        auth: Credentials | None = None,
         headers: dict[str, str] | None = None,
         per_second: float | None = None,
     ) -> None:
-        self._origin = origin
+        self._origin, self._auth = origin, auth
         self._timeout = timeout
         self._interval = 1 / per_second if per_second else 0.0
         self._next_turn = 0.0
         self._turns = threading.Lock()
-        self._client = httpx.Client(
-            auth=auth,
-            verify=tls or True,
-            timeout=timeout,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
-            headers={"User-Agent": "lastro", "Accept": "application/json", "Accept-Encoding": "gzip"},
-        )
+        try:
+            self._client = httpx.Client(
+                verify=tls or True,
+                timeout=timeout,
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
+                headers={"User-Agent": "lastro", "Accept": "application/json", "Accept-Encoding": "gzip"},
+            )
+        except (*URL_ERRORS, ImportError):
+            raise RefusedError("o proxy definido no ambiente é inválido ou não é suportado") from None
         self._client.headers.update(headers or {})
 
     def __enter__(self) -> Self:
@@ -102,46 +137,85 @@ class HttpClient:
             self._next_turn = max(self._next_turn, time.monotonic() + seconds)
 
     def request(self, method: str, url: str | httpx.URL, **options: Any) -> Reply:
-        """One attempt. Any status is a `Reply`; no reply at all is a `SourceError`."""
+        """One attempt, and a second with renewed credentials after a 401.
+
+        Any status is a `Reply`; no reply at all is a `SourceError`.
+        """
         try:
-            if not same_origin(url, self._origin):
-                other = httpx.URL(url).netloc.decode()
-                raise RefusedError(f"o link leva a outro host ({other}) e não foi seguido")
-            self._wait_for_turn()
-            deadline = time.monotonic() + self._timeout
-            with self._client.stream(method, url, **options) as response:
-                link = response.links.get("next", {}).get("url")
-                return Reply(response.status_code, response.headers, _read(response, deadline), link)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
+            if _origin(url) != _origin(self._origin):
+                raise RefusedError(f"o link leva a outro host ({_origin(url)}) e não foi seguido")
+            request = self._client.build_request(method, url, extensions={"trace": _bound_reads}, **options)
+            reply = self._exchange(request)
+            if reply.status == httpx.codes.UNAUTHORIZED and self._auth and self._auth.renew(request):
+                return self._exchange(request)
+            return reply
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError) as error:
             raise UnavailableError(f"sem conexão: {error}", reached=False) from None
         except httpx.TimeoutException:
             raise UnavailableError(f"sem resposta completa em {self._timeout:g} s (timeout)") from None
-        except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError) as error:
+        except (httpx.UnsupportedProtocol, httpx.LocalProtocolError) as error:
             raise RefusedError(f"requisição inválida ({type(error).__name__})") from None
-        except (httpx.HTTPError, ssl.SSLError, zlib.error) as error:
-            raise UnavailableError(f"conexão interrompida: {error}") from None
+        except (httpx.HTTPError, OSError, zlib.error) as error:
+            raise UnavailableError(f"conexão interrompida: {quote(str(error), 160)}") from None
+        except URL_ERRORS:
+            raise RefusedError("a URL ou o seu redirecionamento é inválido") from None
+
+    def _exchange(self, request: httpx.Request) -> Reply:
+        self._wait_for_turn()
+        if self._auth:
+            self._auth.sign(request)
+        _deadline.set(time.monotonic() + self._timeout)
+        with closing(self._client.send(request, stream=True)) as response:
+            return Reply(response.status_code, response.headers, _read(response))
 
     def _wait_for_turn(self) -> None:
-        with self._turns:
-            turn = max(self._next_turn, time.monotonic())
-            self._next_turn = turn + self._interval
-        if (wait := turn - time.monotonic()) > 0:
+        """A turn is taken only when it has come, so that a pause also holds the threads that are waiting."""
+        while True:
+            with self._turns:
+                if (wait := self._next_turn - time.monotonic()) <= 0:
+                    self._next_turn = time.monotonic() + self._interval
+                    return
             time.sleep(wait)
 
 
-def _read(response: httpx.Response, deadline: float) -> bytes:
-    """The body, inflated here because httpx would expand a compressed chunk without bound."""
-    compressed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+def _bound_reads(event: str, details: dict[str, Any]) -> None:
+    """Makes each read of a new connection end by the deadline of the request that is using it.
+
+    httpx's timeout starts again with every byte, so a reply that drips would never reach it.
+    """
+    if event.endswith((".connect_tcp.complete", ".start_tls.complete")):
+        stream = details["return_value"]
+        read = stream.read
+
+        def read_in_time(max_bytes: int, timeout: float | None = None) -> Any:
+            if (left := _deadline.get() - time.monotonic()) <= 0:
+                raise httpx.ReadTimeout("deadline")
+            return read(max_bytes, left)
+
+        stream.read = read_in_time
+
+
+def _read(response: httpx.Response) -> bytes:
     announced = response.headers.get("content-length", "")
-    too_large = UnreadableError(f"a resposta passa do limite de {MAX_RESPONSE_BYTES // 2**20} MiB")
-    if announced.isdecimal() and int(announced) > MAX_RESPONSE_BYTES:
-        raise too_large
+    _check_size(int(announced) if announced.isdecimal() else 0)
     body = bytearray()
     for chunk in response.iter_raw():
-        body += inflater.decompress(chunk, MAX_RESPONSE_BYTES + 1 - len(body)) if compressed else chunk
-        if len(body) > MAX_RESPONSE_BYTES:
-            raise too_large
-        if time.monotonic() > deadline:
-            raise httpx.ReadTimeout("deadline")
-    return bytes(body)
+        body += chunk
+        _check_size(len(body))
+    compressed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    return _inflated(body) if compressed and body else bytes(body)
+
+
+def _inflated(compressed: bytearray) -> bytes:
+    """Done here because httpx would expand a chunk without bound, and accept a stream that was cut."""
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    body = inflater.decompress(compressed, MAX_RESPONSE_BYTES + 1)
+    _check_size(len(body))
+    if not inflater.eof:
+        raise UnavailableError("a resposta comprimida está incompleta")
+    return body
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_RESPONSE_BYTES:
+        raise UnreadableError(f"a resposta passa do limite de {MAX_RESPONSE_BYTES // 2**20} MiB")

@@ -29,7 +29,7 @@ class RetryPolicy:
         """
         if attempt >= self.attempts or (retry_after or 0) > LONGEST_WAIT_SECONDS:
             return None
-        backoff = self.first_wait * 2.0 ** (attempt - 1) * random.uniform(0.75, 1.25)
+        backoff = self.first_wait * 2.0 ** min(attempt - 1, 64) * random.uniform(0.75, 1.25)
         return max(retry_after or 0, min(backoff, LONGEST_WAIT_SECONDS))
 
     def call(self, action: Callable[[], T]) -> T:

@@ -1,5 +1,6 @@
 """An HTTP client for a source or a destination, with its secret found by name."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -10,8 +11,7 @@ import httpx
 from data_contracts.credit_sources import Autenticacao, Conexao
 from lastro.core import auth
 from lastro.core.errors import RefusedError
-from lastro.core.http import HttpClient
-from lastro.core.masking import register_secret
+from lastro.core.http import URL_ERRORS, Credentials, HttpClient
 from lastro.core.settings import variable
 
 
@@ -32,7 +32,7 @@ def connect(
     secret = _secret(method, url, saved) if method else ""
 
     def path(name: str | None) -> Path | None:
-        return folder / Path(name).expanduser() if name else None
+        return folder / os.path.expanduser(name) if name else None  # noqa: PTH111 (Path's would raise)
 
     tls = auth.tls_context(
         ca=path(settings.certificado_ca),
@@ -41,7 +41,7 @@ def connect(
         password=secret if method and method.tipo == "certificado" else "",
     )
     with ExitStack() as clients:
-        proof: httpx.Auth | None = None
+        proof: Credentials | None = None
         match method:
             case Autenticacao(tipo="bearer"):
                 proof = auth.HeaderAuth("Authorization", f"Bearer {secret}")
@@ -70,13 +70,26 @@ def connect(
 
 def _secret(method: Autenticacao, url: str, saved: Mapping[str, SavedSecret]) -> str:
     if method.variavel:
-        if not (value := variable(method.variavel)):
+        if not (value := (variable(method.variavel) or "").strip()):
             raise RefusedError(f"a variável {method.variavel} não está definida")
-        return register_secret(value.strip())
+        return auth.hidden(value)
     if not method.bloco:
         return ""
     if not (block := saved.get(method.bloco)):
         raise RefusedError(f"o bloco {method.bloco} não existe")
-    if block.host and block.host.lower() not in (httpx.URL(url).host, httpx.URL(url).netloc.decode()):
+    if not (value := block.value.strip()):
+        raise RefusedError(f"o bloco {method.bloco} não tem um segredo")
+    receiver = method.url_token if method.tipo == "oauth2" and method.url_token else url
+    if block.host and block.host.lower() not in _host_names(receiver):
         raise RefusedError(f"o bloco {method.bloco} só pode ser usado com {block.host}")
-    return register_secret(block.value.strip())
+    return auth.hidden(value)
+
+
+def _host_names(url: str) -> set[str]:
+    """The host, alone and with its port."""
+    try:
+        parsed = httpx.URL(url)
+        port = parsed.port or (443 if parsed.scheme == "https" else 80)
+        return {parsed.host, parsed.netloc.decode(), f"{parsed.host}:{port}"}
+    except URL_ERRORS:
+        return set()

@@ -3,12 +3,21 @@
 import json
 import threading
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from data_contracts.credit_sources import Api
+from lastro.core.retry import RetryPolicy
+from lastro.core.spool import Spool
+from lastro.credit import raw
+from lastro.credit.connections import connect
+from lastro.credit.reading.api import ApiReader
 
 DROP = object()  # close the connection without an answer
 
@@ -20,6 +29,7 @@ class Request:
     query: dict
     headers: dict
     body: bytes
+    raw_query: str = ""
 
     def json(self):
         return json.loads(self.body, parse_float=Decimal)
@@ -32,9 +42,27 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Wire:
+    """A reply as raw bytes, status line included, sent a piece at a time before the connection closes."""
+
+    pieces: Iterable[bytes]
+
+
+def in_turn(*answers):
+    """An `answer` that gives each of `answers` once, then the last for ever. A callable one is called."""
+    left = list(answers)
+
+    def answer(request):
+        given = left.pop(0) if len(left) > 1 else left[0]
+        return given(request) if callable(given) else given
+
+    return answer
+
+
 @contextmanager
 def serving(answer, tls=None):
-    """Yields a server with its `url` and its `requests`. `answer` gives JSON, a Response or DROP."""
+    """Yields a server with its `url` and its `requests`. `answer` gives JSON, a Response, a Wire or DROP."""
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -45,10 +73,17 @@ def serving(answer, tls=None):
             parts = urlsplit(self.path)
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             headers = {name.lower(): value for name, value in self.headers.items()}
-            request = Request(self.command, parts.path, dict(parse_qsl(parts.query)), headers, body)
+            request = Request(
+                self.command, parts.path, dict(parse_qsl(parts.query)), headers, body, parts.query
+            )
             server.requests.append(request)
             if (response := answer(request)) is DROP:
                 self.close_connection = True
+                return
+            if isinstance(response, Wire):
+                self.close_connection = True
+                for piece in response.pieces:
+                    self.connection.sendall(piece)
                 return
             response = response if isinstance(response, Response) else Response(response)
             content = (
@@ -159,3 +194,13 @@ class CreditSystem:
             for key, code in statuses.items()
         ]
         return {"respostas_api_por_evento": items}
+
+
+def read_api(server, path="/eventos", saved=None, **api):
+    """The rows that a source with these `api` keys gets from `server`, with no store and no back-off."""
+    settings, rows = Api(**api), Spool(Path.cwd())
+    start, end = datetime(2025, 12, 1, 0, 0, 0, 5, UTC), datetime(2025, 12, 2, 0, 0, 0, 5, UTC)
+    with connect(server.url + path, settings, Path.cwd(), saved or {}) as client:
+        reader = ApiReader(client, settings, RetryPolicy(attempts=3, first_wait=0), batch_rows=3)
+        reader.read(server.url + path, start, end, rows)
+    return [raw.restore(row) for table in rows.tables() for row in raw.cells(table)]
