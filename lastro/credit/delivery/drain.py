@@ -27,9 +27,11 @@ def drain(store: Store, url: str, sender: Sender, lote: int | None) -> Iterator[
             for update in claimed:
                 lanes[update.client].append(update)
             attempts = [update.attempts for update in claimed]
-            sender.send(lane for lane in lanes.values() if lane)  # a crash leaves them stored as sent
-            with store.writing() as connection:
-                queue.settle(connection, claimed)
+            try:
+                sender.send(lane for lane in lanes.values() if lane)
+            finally:  # only a killed process leaves them all stored as sent
+                with store.writing() as connection:
+                    queue.settle(connection, claimed)
             yield [
                 update for update, before in zip(claimed, attempts, strict=True) if update.attempts > before
             ]

@@ -1,11 +1,12 @@
 """What the credit system's reply says about each update."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from data_contracts.base import loads
 from lastro.core.http import Reply, is_transient
@@ -15,6 +16,13 @@ from lastro.core.text import fold
 _SUCCESS = {"sucesso", "success", "ok"}
 _FAILURE = {"falha", "erro", "failure", "failed", "error", "rejeitado"}
 _NOT_APPLIED = {408, 425, 429}
+
+
+def _http_code(value: object) -> int | None:
+    """A receiver's own codes, such as 0 or "E42", say nothing, and must not hide the item's status."""
+    return int(str(value)) if re.fullmatch(r"[1-5][0-9]{2}", str(value)) else None
+
+
 _Scalar = Annotated[str | None, BeforeValidator(lambda value: None if value is None else str(value))]
 
 
@@ -42,7 +50,7 @@ class _Item(BaseModel):
 
     idempotency_key: _Scalar = None
     status_execucao: _Scalar = None
-    codigo_resposta: Annotated[int, Field(ge=100, le=999)] | None = None
+    codigo_resposta: Annotated[int | None, BeforeValidator(_http_code)] = None
     mensagem_resposta: _Scalar = None
     id_registro_credito_resultante: _Scalar = None
     id: _Scalar = None
@@ -75,9 +83,12 @@ def _of_item(item: _Item, reply: Reply) -> Verdict:
     if code is not None and not 200 <= code < 300:
         return _of_code(code, f"HTTP {code}: {message}".removesuffix(": "), reply.retry_after)
     if status in _FAILURE:
-        return Verdict(Action.REFUSE, message or "o sistema de crédito informou uma falha", code)
+        return Verdict(
+            Action.REFUSE, message or "o sistema de crédito informou uma falha", code or reply.status
+        )
     if code is None and status not in _SUCCESS:
-        return Verdict(Action.RETRY, "a resposta não diz o que houve com esta chave", unknown=True)
+        message = "a resposta não diz o que houve com esta chave"
+        return Verdict(Action.RETRY, message, reply.status, unknown=True, retry_after=reply.retry_after)
     record = item.id_registro_credito_resultante or item.id
     return Verdict(
         Action.DONE, message or f"HTTP {reply.status}", code or reply.status, record and printable(record)
@@ -102,5 +113,5 @@ def _json(reply: Reply) -> Any:
 def _item(value: object) -> _Item | None:
     try:
         return _Item.model_validate(value)
-    except ValidationError:
+    except (ValidationError, RecursionError):
         return None

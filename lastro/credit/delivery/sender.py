@@ -5,7 +5,6 @@ import uuid
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from datetime import datetime
 
 from data_contracts.credit_sources import Destino
 from lastro.core import progress
@@ -70,25 +69,28 @@ class Sender:
         self._stop.set()
 
     def _deliver(self, updates: list[Update]) -> None:
-        attempt = answered = 0
+        attempt = edition = 0
         while (updates := [update for update in updates if self._may_send(update)]) and not self.stopped:
-            sent_at, attempt = now(), attempt + 1
-            verdicts, refused_whole = self._post(updates, answered)
+            attempt += 1
+            # A batch's own key changes once it has been answered, or that answer would be replayed.
+            if any(update.reply_code for update in updates):
+                edition = sum(update.attempts for update in updates)
+            verdicts, refused_whole = self._attempt(updates, edition)
             if refused_whole and len(updates) > 1:  # halve it until the refused update stands alone
                 self._deliver(updates[: len(updates) // 2])
                 self._deliver(updates[len(updates) // 2 :])
                 return
             for update, verdict in zip(updates, verdicts, strict=True):
-                self._record(update, verdict, sent_at)
+                self._record(update, verdict)
             if not (again := [verdict for verdict in verdicts if verdict.action is Action.RETRY]):
                 return
-            answered += any(verdict.code for verdict in again)
             asked = max(verdict.retry_after or 0 for verdict in again)
             if asked > LONGEST_WAIT_SECONDS:
                 self._halt(f"o sistema de crédito pediu {asked:g} s de espera")
-            if (pause := self._retries.wait_after(attempt, asked)) is None:
                 return
             self._client.pause(asked)
+            if (pause := self._retries.wait_after(attempt, asked)) is None:
+                return
             self._stop.wait(pause)
 
     def _may_send(self, update: Update) -> bool:
@@ -98,12 +100,22 @@ class Sender:
             update.state = EXPIRED
         return update.state == QUEUED
 
-    def _post(self, updates: list[Update], answered: int) -> tuple[list[Verdict], bool]:
+    def _attempt(self, updates: list[Update], edition: int) -> tuple[list[Verdict], bool]:
+        """An outcome is unknown from before the request until a reply says otherwise."""
+        before = [update.unknown_since for update in updates]
+        for update in updates:
+            update.unknown_since = update.unknown_since or now()
+        verdicts, refused_whole = self._post(updates, edition)
+        for update, verdict, since in zip(updates, verdicts, before, strict=True):
+            if not verdict.unknown:
+                update.unknown_since = since
+        return verdicts, refused_whole
+
+    def _post(self, updates: list[Update], edition: int) -> tuple[list[Verdict], bool]:
         keys = [update.key for update in updates]
         key, body = keys[0], updates[0].body
         if self._destination.lote:
-            # A batch's own key changes once it has been answered, or that answer would be replayed.
-            key = str(uuid.uuid5(uuid.NAMESPACE_OID, repr((keys, answered))))
+            key = str(uuid.uuid5(uuid.NAMESPACE_OID, repr((keys, edition))))
             body = '{"lista_payloads_atualizacao":[' + ",".join(update.body for update in updates) + "]}"
         headers = {"Idempotency-Key": key, "Content-Type": "application/json"}
         try:
@@ -115,7 +127,7 @@ class Sender:
         verdicts = replies.of_batch(reply, keys) if self._destination.lote else [replies.of_single(reply)]
         return verdicts, reply.status >= 400 and verdicts[0].action is Action.REFUSE
 
-    def _record(self, update: Update, verdict: Verdict, sent_at: datetime) -> None:
+    def _record(self, update: Update, verdict: Verdict) -> None:
         update.state = _STATES.get(verdict.action, QUEUED)
         update.attempts += 1
         update.reply_code, update.reply_message, update.reply_record = (
@@ -123,10 +135,8 @@ class Sender:
             verdict.message,
             verdict.record,
         )
-        if verdict.unknown:
-            update.unknown_since = update.unknown_since or sent_at
         if verdict.action is Action.STOP:
-            self._halt(f"o sistema de crédito recusou o acesso ({verdict.message})")
+            self._halt(f"o sistema de crédito não aceitou a requisição ({verdict.message})")
 
 
 def _of_error(error: SourceError) -> Verdict:

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from data_contracts.credit import RespostasApi
 from data_contracts.credit_sources import Destino
 from lastro.core.errors import BusyError, SourceError
+from lastro.core.times import now
 from lastro.credit import handoffs
 from lastro.credit.connections import connect
 from lastro.credit.delivery.drain import drain
@@ -58,6 +59,7 @@ def _deliver(run: Run, url: str, sources: list[Source], replies: Handoff) -> str
                         [pending.number(item) for item in items if item.startswith("u-")] if items else None
                     )
                     queue.release(connection, names, chosen)
+                queue.expire(connection, url, now() - destination.validade_chave)
             sender = Sender(client, destination, run.retries)
             for tried in drain(run.store, url, sender, destination.lote):
                 replies.add(_replies(tried))
@@ -89,9 +91,15 @@ def _account_for_undelivered(
         run.tally.add(source, currency, Outcome.UNDELIVERED, rows, cents)
         if reason := stops.pop(source, None):
             run.warn(source, f"a entrega parou e as atualizações seguem na fila: {reason}")
-    for update in queue.still_open(connection, names, MOST_ITEMS):
+    undelivered = queue.still_open(connection, names, MOST_ITEMS)
+    held_up = {update.client for update in undelivered if update.state != queue.QUEUED}
+    for update in undelivered:
         if update.state != queue.QUEUED:
             advice = "Conferir no sistema de crédito e usar replay ou discard"
+        elif update.client in held_up:
+            advice = "Resolver antes a atualização anterior deste cliente, com replay ou discard"
+        elif 300 <= (update.reply_code or 0) < 400:
+            advice = "Corrigir a url do destino e executar de novo"
         elif update.reply_code in (401, 403):
             advice = "Corrigir as credenciais do destino e executar de novo"
         else:

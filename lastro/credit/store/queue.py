@@ -16,6 +16,7 @@ from lastro.credit.store.tables import updates
 
 QUEUED, REFUSED, EXPIRED, DELIVERED, DISCARDED = "queued", "refused", "expired", "delivered", "discarded"
 is_open = updates.c.closed_at.is_(None)
+_WRONG_ADDRESS = (404, 405, 410)
 
 
 @dataclass(slots=True)
@@ -58,9 +59,20 @@ def key_uses(connection: sa.Connection, bases: Collection[str]) -> dict[str, int
 
 
 def redirect(connection: sa.Connection, sources: Collection[str], url: str) -> None:
-    """What a source still owes goes to its current destination, so a corrected URL gets the backlog."""
+    """What a source still owes goes to its current destination, so a corrected URL gets the backlog.
+
+    That includes what the old one refused for being the wrong address.
+    """
     elsewhere = updates.update().where(is_open, updates.c.source.in_(sources), updates.c.destination != url)
+    misdirected = elsewhere.where(updates.c.state == REFUSED, updates.c.reply_code.in_(_WRONG_ADDRESS))
+    connection.execute(misdirected.values(state=QUEUED))
     connection.execute(elsewhere.values(destination=url))
+
+
+def expire(connection: sa.Connection, url: str, before: datetime) -> None:
+    """Sets aside every send of unknown outcome that is older than `before`, so one replay frees them all."""
+    old = updates.update().where(is_open, updates.c.destination == url, updates.c.unknown_since < before)
+    connection.execute(old.where(updates.c.state == QUEUED).values(state=EXPIRED))
 
 
 def release(connection: sa.Connection, sources: Collection[str], ids: Collection[int] | None) -> None:
@@ -90,8 +102,13 @@ def still_open(connection: sa.Connection, sources: Collection[str], limit: int) 
 
 
 def waiting_clients(connection: sa.Connection, url: str) -> list[tuple[str, int]]:
-    """Clients and their number of updates: the most relevant first, after any that have failed less."""
+    """Clients whose next update may be sent, and their number of updates.
+
+    The most relevant come first, after any that have failed less.
+    """
+    first_queued = sa.func.min(sa.case((updates.c.state == QUEUED, updates.c.event_id)))
     query = sa.select(updates.c.client, sa.func.count()).where(is_open, updates.c.destination == url)
+    query = query.having(first_queued == sa.func.min(updates.c.event_id))
     order = (
         sa.func.max(updates.c.attempts),
         sa.func.max(updates.c.score).desc(),
@@ -103,11 +120,18 @@ def waiting_clients(connection: sa.Connection, url: str) -> list[tuple[str, int]
 
 
 def claim(connection: sa.Connection, url: str, clients: Sequence[str], limit: int) -> list[Update]:
-    """The clients' next updates in posting order. They are stored as sent before any of them is."""
-    query = sa.select(*updates.c[tuple(Update.__slots__)]).where(
+    """The clients' next updates in posting order, with `limit` shared evenly among the clients.
+
+    They are stored as sent before any of them is.
+    """
+    place = sa.func.row_number().over(partition_by=updates.c.client, order_by=updates.c.event_id)
+    firsts = sa.select(updates.c.event_id).where(
         is_open, updates.c.destination == url, bulk.among(connection, updates.c.client, clients)
     )
-    claimed = [Update(*row) for row in connection.execute(query.order_by(updates.c.event_id).limit(limit))]
+    query = sa.select(*updates.c[tuple(Update.__slots__)]).where(
+        updates.c.event_id.in_(firsts.order_by(place, updates.c.event_id).limit(limit).correlate(None))
+    )
+    claimed = [Update(*row) for row in connection.execute(query.order_by(updates.c.event_id))]
     ids = [update.event_id for update in claimed if update.unknown_since is None]
     connection.execute(
         updates.update().where(bulk.among(connection, updates.c.event_id, ids)).values(unknown_since=now())
@@ -124,7 +148,7 @@ def settle(connection: sa.Connection, claimed: Iterable[Update]) -> None:
         | {"which": update.event_id, "closed_at": moment if update.state == DELIVERED else None}
         for update in claimed
     ]
-    connection.execute(updates.update().where(updates.c.event_id == sa.bindparam("which")), rows)
+    connection.execute(updates.update().where(is_open, updates.c.event_id == sa.bindparam("which")), rows)
 
 
 def destinations(connection: sa.Connection, sources: Collection[str]) -> list[str]:
