@@ -7,6 +7,7 @@ _CPF_OR_UUID = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
     r"|(?<![0-9])[0-9]{3}[. ]?([0-9]{3})[. ]?([0-9]{3})[-./ ]?[0-9]{2}(?![0-9])"
 )
+_CPF_WITHOUT_ZEROS = re.compile(r"(?<![0-9])[0-9]{1,2}([0-9]{6})[0-9]{2}(?![0-9])")
 _LONG_NUMBER = re.compile(r"(?:[0-9][.\-/ ]?){8,}[0-9]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _SHORTEST_SECRET = 4  # a shorter one would blank out ordinary words
@@ -39,5 +40,5 @@ def printable(text: str) -> str:
 
 def quote(text: str, limit: int = 40) -> str:
     """A short, masked excerpt of outside text for use in a message."""
-    shown = printable(mask(text[: limit + 4096])).strip()
+    shown = printable(_CPF_WITHOUT_ZEROS.sub(r"***\1**", mask(text[: limit + 4096]))).strip()
     return f'"{shown[:limit]}…"' if len(shown) > limit else f'"{shown}"'

@@ -35,6 +35,13 @@ def broken(text: str, problem: str) -> dict[str, str]:
     return {"texto": text, PROBLEM: problem}
 
 
+def as_given(cells: dict[str, str]) -> dict[str, str]:
+    """A row's own cells. Only a broken row keeps its problem, which no mapping can mend."""
+    if cells.keys() == broken("", "").keys():
+        return cells
+    return {name: text for name, text in cells.items() if name != PROBLEM}
+
+
 def table(rows: Sequence[Any], lines: Sequence[int]) -> pa.Table:
     """Decoded JSON values as a raw table. Nested objects become columns named by their path."""
     try:

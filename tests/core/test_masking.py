@@ -22,5 +22,9 @@ def test_a_secret_is_hidden_as_written_and_as_a_url_has_it():
     assert mask("p@ss/word ?key=p%40ss%2Fword") == "*** ?key=***"
 
 
+def test_a_quote_masks_a_cpf_that_lost_its_zero():
+    assert quote("1234567890") == '"***345678**"'
+
+
 def test_a_quote_is_masked_before_it_is_cut_and_cannot_drive_a_terminal():
     assert quote("\x1b[2Jcpf 52998224725", limit=16) == '"[2Jcpf ***.982.2…"'

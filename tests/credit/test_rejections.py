@@ -80,6 +80,15 @@ def test_replay_tries_rejected_rows_under_the_sources_file_as_it_is_now(office, 
     assert (result.ok, result.checkpoints, office.balance(), office.pending()) == (True, checkpoints, 101, [])
 
 
+def test_kept_rows_do_not_settle_by_themselves_what_their_file_left_ambiguous(desk):
+    path = desk.write("a.csv", row("2.50"), row("1.500"), row("3,50", tipo="saque"))
+    desk.run()
+    path.unlink()
+    assert parts(desk.run(file_source(tipos={"saque": "juros"}))) == {"aplicados": 1, "rejeitados": 1}
+    assert parts(desk.run(file_source(separador_decimal=","))) == {"aplicados": 1}
+    assert desk.balance() == 1506
+
+
 def test_a_discarded_row_is_skipped_when_it_comes_again(office):
     office.run(inline_source([row("cem")]))
     assert len(discard(reason="a test row", kinds=["rejeitado"], source="inline").descartados) == 1

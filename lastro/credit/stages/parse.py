@@ -90,10 +90,15 @@ def _retaken(run: Run, source: Source) -> list[Read]:
                 read = found.setdefault(read_id, Read(source.id, kept[0].name, source.mapping, run.folder))
                 read.lineage = kept[0].lineage
                 read.retaken += [row.id for row in kept]
-                read.raw.append(
-                    raw.table([json.loads(row.cells) for row in kept], [row.line for row in kept])
-                )
+                cells = [json.loads(row.cells) | _still_ambiguous(row.reason, source.mapping) for row in kept]
+                read.raw.append(raw.table(cells, [row.line for row in kept]))
     return list(found.values())
+
+
+def _still_ambiguous(reason: str, mapping: Mapeamento) -> dict[str, str]:
+    """Kept rows lack the rest of their column, so they must not settle by themselves what it left open."""
+    unsettled = (key for key in ("separador_decimal", "formato_data") if getattr(mapping, key) is None)
+    return {raw.PROBLEM: reason} if any(f"informe {key}" in reason for key in unsettled) else {}
 
 
 def _parse(run: Run, read: Read) -> None:
@@ -129,7 +134,7 @@ def _warn_about_columns(run: Run, read: Read) -> None:
 
 def _reject(run: Run, read: Read, parts: Sorted, batch_number: int) -> None:
     """A row that someone has discarded is skipped when it comes again."""
-    cells = [json.dumps(row, sort_keys=True) for row in raw.cells(parts.rejected_raw)]
+    cells = [json.dumps(raw.as_given(row), sort_keys=True) for row in raw.cells(parts.rejected_raw)]
     digests = [hashlib.blake2b(text.encode(), digest_size=16).hexdigest() for text in cells]
     seen: Counter[str] = Counter()
     ids = []
