@@ -112,6 +112,7 @@ class Paginacao(Contract):
     tamanho: Annotated[int, Field(ge=1)] | None = None
     primeira: Annotated[int, Field(ge=0)] | None = None
     caminho_proximo: Text | None = None
+    conferir_total: bool = True
     max_paginas: Annotated[int, Field(ge=1, le=MAX_PAGES)] = MAX_PAGES
 
 

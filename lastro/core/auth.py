@@ -1,13 +1,11 @@
 """Ways to prove who we are to an HTTP service."""
 
 import base64
-import html
 import json
 import ssl
 import threading
 import time
 from pathlib import Path
-from urllib.parse import quote_plus
 
 import httpx
 
@@ -16,22 +14,9 @@ from lastro.core.http import HttpClient, with_parameters
 from lastro.core.masking import register_secret
 
 
-def hidden(secret: str) -> str:
-    """Keeps a secret out of messages, also in the forms in which a server would echo it."""
-    try:
-        forms = [quote_plus(secret), html.escape(secret)]
-    except UnicodeError:
-        raise RefusedError("o segredo não é um texto UTF-8 válido") from None
-    for escaped in (json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]):
-        forms += [escaped, escaped.replace("/", "\\/")]
-    for form in forms:
-        register_secret(form)
-    return register_secret(secret)
-
-
 def basic(user: str, password: str) -> str:
     """The value of an `Authorization` header."""
-    return f"Basic {hidden(base64.b64encode(f'{user}:{password}'.encode()).decode())}"
+    return f"Basic {register_secret(base64.b64encode(f'{user}:{password}'.encode()).decode())}"
 
 
 class HeaderAuth:
@@ -94,7 +79,7 @@ class ClientCredentials:
             reply = self._client.request("POST", self._url, data=form)
         try:
             grant = json.loads(reply.raise_for_status().body)
-            self._token = hidden(grant["access_token"].encode("ascii").decode())
+            self._token = register_secret(grant["access_token"].encode("ascii").decode())
             self._expires = time.monotonic() + 0.9 * float(grant.get("expires_in") or 3600)
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             raise RefusedError("a resposta não traz um access_token") from None

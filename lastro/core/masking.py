@@ -1,7 +1,10 @@
 """Keeps CPFs and secrets out of text that is logged or shown."""
 
+import html
+import json
 import re
 from urllib.parse import quote as url_quote
+from urllib.parse import quote_plus
 
 _CPF_OR_UUID = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -15,9 +18,14 @@ _secrets: set[str] = set()
 
 
 def register_secret(secret: str) -> str:
-    """Makes `mask` hide this value for the life of the process, and returns it."""
+    """Makes `mask` hide this value from now on, also as a server would echo it. Returns the value."""
     if len(secret) >= _SHORTEST_SECRET:
-        _secrets.update((secret, url_quote(secret, safe="")))
+        octets = secret.encode(errors="replace")
+        in_json = [json.dumps(secret, ensure_ascii=escape)[1:-1] for escape in (True, False)]
+        _secrets.update(
+            (secret, url_quote(octets, safe=""), quote_plus(octets), html.escape(secret), *in_json)
+        )
+        _secrets.update(form.replace("/", "\\/") for form in in_json)
     return secret
 
 

@@ -41,4 +41,4 @@ class Spool:
     def clear(self) -> None:
         for path in self._paths:
             path.unlink()
-        self._paths, self.rows = [], 0
+        self._paths, self.rows, self.column_names = [], 0, set()

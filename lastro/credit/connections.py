@@ -12,6 +12,7 @@ from data_contracts.credit_sources import Autenticacao, Conexao
 from lastro.core import auth
 from lastro.core.errors import RefusedError
 from lastro.core.http import URL_ERRORS, Credentials, HttpClient
+from lastro.core.masking import register_secret
 from lastro.core.settings import variable
 
 
@@ -72,7 +73,7 @@ def _secret(method: Autenticacao, url: str, saved: Mapping[str, SavedSecret]) ->
     if method.variavel:
         if not (value := (variable(method.variavel) or "").strip()):
             raise RefusedError(f"a variável {method.variavel} não está definida")
-        return auth.hidden(value)
+        return _usable(value)
     if not method.bloco:
         return ""
     if not (block := saved.get(method.bloco)):
@@ -82,7 +83,13 @@ def _secret(method: Autenticacao, url: str, saved: Mapping[str, SavedSecret]) ->
     receiver = method.url_token if method.tipo == "oauth2" and method.url_token else url
     if block.host and block.host.lower() not in _host_names(receiver):
         raise RefusedError(f"o bloco {method.bloco} só pode ser usado com {block.host}")
-    return auth.hidden(value)
+    return _usable(value)
+
+
+def _usable(secret: str) -> str:
+    if secret.encode(errors="replace").decode() != secret:
+        raise RefusedError("o segredo não é um texto UTF-8 válido")
+    return register_secret(secret)
 
 
 def _host_names(url: str) -> set[str]:

@@ -31,6 +31,7 @@ class Page:
     header_link: str | None = None
     header_total: str | None = None
     envelopes: tuple[str, ...] = _ENVELOPES  # where the body may speak of its paging
+    exact_totals: bool = True
 
     def values(self, names: tuple[str, ...]) -> list[Any]:
         found = (_at(self.body, envelope + name) for name in names for envelope in self.envelopes)
@@ -49,7 +50,7 @@ class Page:
 
     @property
     def page_count(self) -> int | None:
-        return _count(self.values(_PAGE_COUNTS))
+        return _count(self.values(_PAGE_COUNTS)) if self.exact_totals else None
 
     @property
     def total(self) -> int | None:
@@ -59,7 +60,7 @@ class Page:
             for envelope in self.envelopes
             if any(_at(self.body, envelope + name) is not None for name in _POSITIONS)
         )
-        return _count([*self.values(_TOTALS), *bare, self.header_total])
+        return _count([*self.values(_TOTALS), *bare, self.header_total]) if self.exact_totals else None
 
 
 def read_page(url: httpx.URL, reply: Reply, api: Api) -> Page:
@@ -78,7 +79,8 @@ def read_page(url: httpx.URL, reply: Reply, api: Api) -> Page:
         raise UnreadableError(f'a resposta não tem uma lista em "{path}"; indique-a em api.caminho_registros')
     parent = path[: path.rfind(".") + 1]
     envelopes = tuple(dict.fromkeys(start + envelope for start in ("", parent) for envelope in _ENVELOPES))
-    return Page(url, rows, body, reply.next_link, reply.headers.get("x-total-count"), envelopes)
+    total = reply.headers.get("x-total-count")
+    return Page(url, rows, body, reply.next_link, total, envelopes, api.paginacao.conferir_total)
 
 
 def _text(body: bytes) -> str:

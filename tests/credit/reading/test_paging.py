@@ -260,3 +260,9 @@ def test_only_numbered_pages_are_fetched_twice(serve, style, kind, requests):
     server = serve(EventsApi(ROWS, style=style))
     read_api(server, paginacao=kind)
     assert len(server.requests) == requests
+
+
+@pytest.mark.parametrize("kind", ["link", *NUMBERED])
+def test_an_estimated_total_can_be_ignored(serve, kind):
+    server = serve(numbered(ROWS[:2], meta={"totalRecords": 99, "totalPages": 50}))
+    assert read_api(server, paginacao={"tipo": kind, "conferir_total": False}) == ROWS[:2]
