@@ -22,6 +22,7 @@ _DECIMAL_SCHEMA = WithJsonSchema(
     {"anyOf": [{"type": "number"}, {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$"}]}
 )
 
+Exact = Annotated[Decimal, _DECIMAL_SCHEMA]
 Money = Annotated[Decimal, Field(decimal_places=2), _DECIMAL_SCHEMA]
 Amount = Annotated[Money, Field(gt=-(10**MAX_AMOUNT_DIGITS), lt=10**MAX_AMOUNT_DIGITS)]
 UtcTime = Annotated[AwareDatetime, AfterValidator(lambda moment: moment.astimezone(UTC))]

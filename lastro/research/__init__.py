@@ -1,0 +1,1 @@
+"""Market research: a Portuguese question in, sourced data out."""
