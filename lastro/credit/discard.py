@@ -10,7 +10,7 @@ from lastro.core.database import open_store
 from lastro.core.errors import UsageError
 from lastro.core.settings import Settings, load
 from lastro.core.times import now
-from lastro.credit.store import events, pending, queue, reads, rejections
+from lastro.credit.store import events, holds, pending, queue, rejections
 from lastro.credit.store.locks import delivery_lock, source_lock
 from lastro.credit.store.tables import discards
 
@@ -63,8 +63,7 @@ def _drop(connection: sa.Connection, item: Pendencia) -> str | None:
         case "rejeitado":
             return rejections.take_out(connection, item.id)
         case "retido":
-            (hold,) = (hold for hold in reads.holds(connection, [item.id_fonte]) if hold.hold_id == item.id)
-            reads.discard_hold(connection, hold)
+            holds.discard(connection, item.id_fonte, item.id)
         case "nao_entregue":
             queue.discard(connection, pending.number(item.id))
         case "pendente" | "adiado":

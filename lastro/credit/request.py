@@ -33,6 +33,9 @@ class Request:
     holds: Literal["replace", "append"] | None = None
     items: frozenset[str] | None = None  # the only holds and updates to release
 
+    def covers(self, item: str) -> bool:
+        return self.items is None or item in self.items
+
 
 def update(file: SourcesFile, until: Time | None, dry_run: bool, handoffs: str | Path | None) -> Request:
     end = now() if until is None else parse_time(until, "until", end_of_day=True)

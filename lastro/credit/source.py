@@ -52,6 +52,7 @@ class Source:
     start: datetime = EPOCH
     files: dict[str, KnownFile] = field(default_factory=dict)
     contents: dict[str, KnownFile] = field(default_factory=dict)  # by digest, under any name
+    withheld: dict[tuple[str, str], Any] = field(default_factory=dict)  # by digest and fingerprint
     troubled: set[str] = field(default_factory=set)  # names with a rejection or a hold
     approved: list[Any] = field(default_factory=list)  # the holds that this run releases
 

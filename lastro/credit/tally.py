@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 import pandas as pd
+import pyarrow as pa
 
 from data_contracts.base import money
 from data_contracts.credit import Conciliacao, Total
@@ -30,6 +31,12 @@ class Tally:
         for source, currency, outcome, rows, high, low in sums.itertuples(index=False):
             if outcome:
                 self.add(source, currency, Outcome(outcome), int(rows), int(high) * _HALF + int(low))
+
+    def count_parsed(self, source: str, rows: pa.Table, outcome: Outcome) -> None:
+        """An amount that could not be read counts as zero, and a currency as BRL."""
+        if len(rows):
+            known = {"currency": rows["currency"].fill_null("BRL"), "amount": rows["amount"].fill_null(0)}
+            self.count(pa.table(known).to_pandas().assign(source=source, outcome=outcome.value))
 
     def merge(self, other: "Tally", outcome: Outcome | None = None) -> None:
         """Adds another tally, all of it under `outcome` if that is given."""

@@ -61,9 +61,74 @@ def test_a_held_file_survives_being_overwritten_by_the_next_export(office):
     edited_file(office)
     office.write("a.csv", row("1000", data="2025-12-20"))
     assert parts(office.run()) == {"aplicados": 1}
+    assert "3 linha(s) de uma leitura anterior seguem retidas" in office.run().avisos[0].mensagem
     office.replay(replace=True)
     assert office.balance() == 1113
     assert parts(office.run()) == {}
+
+
+def test_a_hold_keeps_the_dates_that_a_rolling_export_has_moved_past(office):
+    rows = {day: row("1", data=f"2025-12-0{day}") for day in range(1, 10)}
+    for start in range(1, 8):
+        office.write("a.csv", *(rows[day] for day in range(start, start + 3)))
+        office.run()
+        rows[3] = row("100", data="2025-12-03")
+    assert ([item.linhas for item in office.pending()], office.balance()) == ([1], 9)
+    assert office.replay(replace=True).ok
+    assert (office.balance(), parts(office.run())) == (108, {})
+
+
+def test_a_version_that_mends_a_held_one_takes_its_place(office):
+    office.write("a.csv", FIRST, row("100", data="2025-12-05"), LAST)
+    office.run()
+    office.write("a.csv", FIRST, row("100", data="2015-12-05"), LAST)
+    assert parts(office.run()) == {"retidos": 3}
+    office.write("a.csv", FIRST, row("100", data="2025-12-05"), LAST, row("4", data="2025-12-10"))
+    office.run()
+    assert (office.balance(), office.pending()) == (107, [])
+
+
+def test_a_replay_that_releases_nothing_fails_for_a_hold_whose_file_is_gone(office):
+    edited_file(office)
+    (office.folder / "a.csv").unlink()
+    result = office.replay()
+    assert (parts(result), result.conciliacao["arquivos"]["BRL"].retidos.valor) == ({"retidos": 3}, 113)
+    assert result.resumo_execucao.para_reprocessamento[0].idempotency_key == office.pending()[0].id
+
+
+@pytest.mark.parametrize("discarded", [False, True])
+def test_a_copy_of_a_held_or_discarded_version_adds_nothing(office, discarded):
+    edited_file(office)
+    if discarded:
+        discard(reason="the edit was a mistake", kinds=["retido"])
+    (office.folder / "a (1).csv").write_bytes((office.folder / "a.csv").read_bytes())
+    office.run()
+    assert (office.balance(), len(office.pending())) == (103, 0 if discarded else 1)
+
+
+def test_a_backfill_does_not_hold_a_discarded_version_again(office):
+    edited_file(office)
+    discard(reason="the edit was a mistake", kinds=["retido"])
+    assert (parts(office.backfill("2025-12-01", "2025-12-31")), office.pending()) == ({}, [])
+
+
+def test_an_export_that_was_rotated_to_another_name_is_still_held_when_edited(office):
+    today = office.write("hoje.csv", row("100"))
+    office.run()
+    today.rename("ontem.csv")
+    office.write("hoje.csv", LAST)
+    office.run()
+    office.write("ontem.csv", row("110"))
+    assert (parts(office.run()), office.balance()) == ({"retidos": 1}, 102)
+
+
+def test_a_file_that_lost_its_last_date_is_not_held_but_warns(office):
+    office.write("a.csv", FIRST, LAST)
+    office.run()
+    office.write("a.csv", FIRST)
+    result = office.run()
+    assert (result.ok, office.balance()) == (True, 3)
+    assert "perdeu 1 linha(s) já aplicada(s), depois da sua última data" in result.avisos[0].mensagem
 
 
 def test_a_rolling_export_may_drop_the_dates_that_it_no_longer_covers(office):

@@ -49,6 +49,8 @@ def _api(run: Run, source: Source) -> None:
 
 
 def _inline(run: Run, source: Source) -> None:
+    if run.request.kind == "replay" and INLINE not in source.troubled:
+        return
     text = dumps(source.config.registros)
     rows, size = source.config.registros or [], run.settings.batch_rows
 
@@ -91,12 +93,18 @@ def _take(run: Run, source: Source, name: str, digest: str, tables: Callable[[],
         return
     known = source.files.get(name)
     previous = known or source.contents.get(digest)
-    stored = previous and (previous.digest, previous.fingerprint) == (digest, fingerprint(source.mapping))
-    if known and stored and run.request.kind == "update":
+    content = digest, fingerprint(source.mapping)
+    stored, withheld = (
+        previous and (previous.digest, previous.fingerprint) == content,
+        source.withheld.get(content),
+    )
+    if known and stored and (run.request.kind == "update" or withheld):
         source.unchanged.append(name)
         return
     if not known and (
-        (stored and run.request.kind == "update") or any(r.digest == digest for r in source.reads)
+        (stored and run.request.kind == "update")
+        or (withheld and withheld.name != name)
+        or any(r.digest == digest for r in source.reads)
     ):
         source.copies[name] = digest
         run.warn(source.id, f"{name} tem o conteúdo de um arquivo já lido e nada acrescenta")

@@ -13,7 +13,7 @@ from lastro.credit.rules import rejections as rejection_rules
 from lastro.credit.rules.frames import position_in
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source
-from lastro.credit.store import events, queue, reads, records, rejections, sources
+from lastro.credit.store import events, holds, queue, reads, records, rejections, sources
 
 
 def commit(run: Run, payloads: Handoff, replies: Handoff) -> None:
@@ -56,9 +56,14 @@ def _own_replies(connection: sa.Connection, posted: pd.DataFrame) -> pd.DataFram
 def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetime | None:
     request = run.request
     whole = request.kind != "backfill"
+    _save_copies(connection, source)  # before a new version of their original frees its kept rows
     for read in source.reads:
+        if read.released:
+            holds.close(connection, read.id, reads.APPLIED)
+        elif read.hold or (whole and not read.retaken):
+            holds.supersede(connection, read, run.folder)
         if read.hold:
-            reads.save_held(connection, read, run.number)
+            holds.save(connection, read, run.number)
             continue
         _clear_rejections(connection, run, read)
         reads.save_applied(connection, read, run.number, whole=whole)
@@ -67,11 +72,8 @@ def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetim
             sources.forget_other_mappings(connection, read)
         if read.events.rows:
             sources.note_mapping(connection, read)
-    reads.supersede_holds(connection, source.id, source.unchanged)  # the change was taken back
-    contents = reads.known_contents(connection, source.id) if source.copies else {}
-    for name, digest in source.copies.items():
-        if digest in contents:
-            reads.save_file(connection, source.id, name, contents[digest])
+    holds.taken_back(connection, source.id, source.unchanged)
+    _save_copies(connection, source)
 
     checkpoint = source.checkpoint
     if request.kind == "update":
@@ -79,6 +81,13 @@ def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetim
             checkpoint = checkpoints.advance(checkpoint, request.until, source.read_began)
         sources.finish(connection, source.id, checkpoint, source.failure)
     return checkpoint
+
+
+def _save_copies(connection: sa.Connection, source: Source) -> None:
+    contents = reads.known_contents(connection, source.id) if source.copies else {}
+    for name, digest in source.copies.items():
+        if digest in contents:
+            reads.save_file(connection, source.id, name, contents[digest])
 
 
 def _clear_rejections(connection: sa.Connection, run: Run, read: Read) -> None:

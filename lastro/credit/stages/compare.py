@@ -60,7 +60,7 @@ def _against_previous_version(run: Run, read: Read, snapshot: int) -> None:
     read.events.clear()
     read.events = marked
 
-    dropped, moved, lines = 0, 0, []
+    dropped, moved, cut, lines = 0, 0, 0, []
     for lost in missing.frames():
         inside = lost["date"].between(read.first_date, read.last_date)
         elsewhere = pd.Series(False, index=lost.index)
@@ -71,7 +71,11 @@ def _against_previous_version(run: Run, read: Read, snapshot: int) -> None:
         read.lost.append(lost[inside | elsewhere | unlisted])
         moved += (lost["live"] & elsewhere).sum()
         dropped += (lost["live"] & inside).sum()
+        cut += (lost["live"] & ~elsewhere & (lost["date"] > read.last_date)).sum()
         lines += lost.loc[lost["live"] & (inside | elsewhere), "line"].nsmallest(5).tolist()
+    if cut and read.edited:
+        problem = f"perdeu {cut} linha(s) já aplicada(s), depois da sua última data; elas seguem aplicadas"
+        run.warn(read.source, f"{read.name}: o arquivo {problem}")
     where = f"(na leitura anterior, linha {', '.join(map(str, sorted(lines)[:5]))})"
     if moved and not read.hold:
         read.hold = f"{moved} referência(s) já aplicada(s) passaram a outro cliente {where}"

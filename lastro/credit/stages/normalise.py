@@ -22,7 +22,9 @@ from lastro.credit.run import MOST_ITEMS, Run
 from lastro.credit.source import Read
 from lastro.credit.stages.compare import compare_source
 from lastro.credit.stages.parse import parse_source
-from lastro.credit.store import events, reads, sources
+from lastro.credit.store import events, holds, sources
+
+HOLD_ADVICE = "Desfazer a mudança, ou usar replay --replace (estorna e relança) ou replay --append (só soma)"
 
 # Beside the rows that were read, a batch has marks that name stored events.
 _WITHDRAW, _LEAVE_ALONE, _DUE = "withdraw", "leave alone", "due"
@@ -53,10 +55,7 @@ def _account_for(run: Run, read: Read) -> None:
         run.tally.merge(read.tally, Outcome.HELD)
         for rows in read.events.frames():
             run.tally.count(rows.assign(outcome=Outcome.HELD.value))
-        advice = (
-            "Desfazer a mudança, ou usar replay --replace (estorna e relança) ou replay --append (só soma)"
-        )
-        run.needs_attention(reads.hold_id(read), f"{read.name}: {read.hold}", advice)
+        run.needs_attention(holds.hold_id(read), f"{read.name}: {read.hold}", HOLD_ADVICE)
         return
     run.tally.merge(read.tally)
     for rejected in read.rejected.tables():

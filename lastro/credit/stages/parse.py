@@ -23,7 +23,7 @@ from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import identity
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source, fingerprint
-from lastro.credit.store import reads, rejections
+from lastro.credit.store import holds, rejections
 
 _GATED = {
     "client": "identificador_cliente",
@@ -41,10 +41,10 @@ def parse_source(run: Run, source: Source) -> None:
     for read in source.reads:
         _parse(run, read)
     with run.store.reading() as connection:
-        released = [reads.load_held(connection, hold, run.folder) for hold in source.approved]
+        released = [holds.load(connection, hold, run.folder) for hold in source.approved]
     for read in released:
         for rows in read.rejected.tables():
-            _count(read, rows, Outcome.REJECTED)
+            read.tally.count_parsed(read.source, rows, Outcome.REJECTED)
     source.reads[:0] = released
     try:
         tables = (table.select(list(_GATED)) for read in source.reads for table in read.events.tables())
@@ -105,7 +105,7 @@ def _parse(run: Run, read: Read) -> None:
     doubtful, first_doubtful = 0, 0
     for number, (parts, events) in enumerate(events_under(read, read.mapping)):
         read.events.append(events)
-        _count(read, parts.skipped, Outcome.SKIPPED)
+        read.tally.count_parsed(read.source, parts.skipped, Outcome.SKIPPED)
         if len(parts.rejected):
             _reject(run, read, parts, number)
         for dates in (events["date"], parts.rejected["date"]):
@@ -149,15 +149,6 @@ def _reject(run: Run, read: Read, parts: Sorted, batch_number: int) -> None:
     with run.store.reading() as connection:
         dropped = pa.array(rejections.discarded(connection, read.source, digests), pa.string())
     discarded = pc.is_in(rows["cells_digest"], dropped)
-    _count(read, rows.filter(discarded), Outcome.SKIPPED)
-    _count(read, kept := rows.filter(pc.invert(discarded)), Outcome.REJECTED)
+    read.tally.count_parsed(read.source, rows.filter(discarded), Outcome.SKIPPED)
+    read.tally.count_parsed(read.source, kept := rows.filter(pc.invert(discarded)), Outcome.REJECTED)
     read.rejected.append(kept)
-
-
-def _count(read: Read, rows: pa.Table, outcome: Outcome) -> None:
-    """An amount that could not be read counts as zero, and a currency as BRL."""
-    if len(rows):
-        known = pa.table(
-            {"currency": rows["currency"].fill_null("BRL"), "amount": rows["amount"].fill_null(0)}
-        )
-        read.tally.count(known.to_pandas().assign(source=read.source, outcome=outcome.value))

@@ -11,7 +11,7 @@ from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import checkpoints
 from lastro.credit.run import Run
 from lastro.credit.source import Source
-from lastro.credit.store import events, reads, rejections, runs, sources
+from lastro.credit.store import events, holds, reads, rejections, runs, sources
 
 
 def plan(run: Run) -> PlanoBusca:
@@ -52,13 +52,12 @@ def _recall(connection: sa.Connection, run: Run, source: Source) -> None:
     )
     source.files = reads.known_files(connection, source.id)
     source.contents = reads.known_contents(connection, source.id)
+    source.withheld = holds.withheld(connection, source.id)
     if request.kind == "replay":
-        holds = reads.holds(connection, [source.id])
-        source.troubled = rejections.names(connection, source.id) | {hold.name for hold in holds}
+        held = holds.standing(connection, source.id)
+        source.troubled = rejections.names(connection, source.id) | {hold.name for hold in held}
         if request.holds:
-            source.approved = [
-                hold for hold in holds if request.items is None or hold.hold_id in request.items
-            ]
+            source.approved = [hold for hold in held if request.covers(hold.hold_id)]
 
 
 def _parameters(run: Run, source: Source) -> ParametroBusca:

@@ -1,0 +1,113 @@
+"""Held reads, kept whole until someone decides or a later read speaks for their rows."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+import sqlalchemy as sa
+
+from lastro.credit.model import item_id
+from lastro.credit.source import KnownFile, Read, fingerprint
+from lastro.credit.store import reads as read_store
+from lastro.credit.store.reads import DISCARDED, HELD, SUPERSEDED
+from lastro.credit.store.tables import read_parts, reads
+
+_ROLES = ("events", "rejected", "lost")
+
+
+def hold_id(read: Read) -> str:
+    """The same each time that the same content is held."""
+    return item_id("h", read.source, read.name, read.digest, fingerprint(read.mapping), read.first_date)
+
+
+def standing(connection: sa.Connection, source: str) -> list[Any]:
+    query = sa.select(reads).filter_by(source=source, state=HELD)
+    return list(connection.execute(query.order_by(reads.c.read_at)))
+
+
+def withheld(connection: sa.Connection, source: str) -> dict[tuple[str, str], Any]:
+    """The file versions that are held or were discarded, by digest and mapping."""
+    query = sa.select(reads).filter_by(source=source).where(reads.c.state.in_([HELD, DISCARDED]))
+    rows = connection.execute(query.where(reads.c.digest.is_not(None)).order_by(reads.c.run_id))
+    return {(row.digest, fingerprint(read_store.mapping_of(row))): row for row in rows}
+
+
+def save(connection: sa.Connection, read: Read, run_id: int) -> None:
+    """The whole read is kept, since its file may be overwritten before anyone decides."""
+    read_store.insert(
+        connection, read, run_id, state=HELD, digest=read.digest, hold_id=hold_id(read), hold_reason=read.hold
+    )
+    for role in _ROLES:
+        read_store.save_parts(connection, read.id, role, getattr(read, role).tables())
+
+
+def load(connection: sa.Connection, hold: Any, folder: Path) -> Read:
+    read = Read(hold.source, hold.name, read_store.mapping_of(hold), folder)
+    read.id, read.digest, read.lineage, read.read_at = hold.id, hold.digest, hold.lineage, hold.read_at
+    read.first_date, read.last_date = hold.first_date, hold.last_date
+    read.released = read.edited = True
+    for role in _ROLES:
+        for table in read_store.parts(connection, read.id, role):
+            getattr(read, role).append(table)
+    return read
+
+
+def supersede(connection: sa.Connection, read: Read, folder: Path) -> None:
+    """A newer read takes the place of its name's holds, except for the dates that it has rolled past."""
+    snapshot = read.previous.snapshot if read.previous else None
+    began = connection.scalar(sa.select(reads.c.first_date).filter_by(id=snapshot))
+    for hold in standing(connection, read.source):
+        overlaps = hold.first_date <= read.last_date and read.first_date <= hold.last_date
+        if hold.hold_id == hold_id(read):
+            close(connection, hold.id, SUPERSEDED)
+        elif hold.name == read.name and overlaps:
+            held = load(connection, hold, folder)
+            close(connection, hold.id, SUPERSEDED)
+            if began is not None:
+                _hold_again(connection, held, began, read.first_date - 1)
+
+
+def _hold_again(connection: sa.Connection, held: Read, first: int, last: int) -> None:
+    """Keeps a hold's rows of these dates, if any is news. They are no longer a version of their file."""
+    within = (pc.field("date") >= first) & (pc.field("date") <= last)
+    events, rejected, lost = (
+        sum(len(table.filter(condition)) for table in rows.tables())
+        for rows, condition in (
+            (held.events, within & pc.field("fresh")),
+            (held.rejected, within),
+            (held.lost, within),
+        )
+    )
+    if events or rejected or lost:
+        for role in _ROLES:
+            kept = (table.filter(within) for table in getattr(held, role).tables())
+            read_store.save_parts(connection, held.id, role, kept)
+        count = rejected + sum(len(table.filter(within)) for table in held.events.tables())
+        remainder = {"state": HELD, "digest": None, "last_date": last, "row_count": count}
+        connection.execute(reads.update().filter_by(id=held.id).values(remainder))
+
+
+def taken_back(connection: sa.Connection, source: str, unchanged: Collection[str]) -> None:
+    """Drops the holds of files that are again as they were before the hold."""
+    for hold in standing(connection, source):
+        if hold.name in unchanged and not read_store.has_later_version(connection, hold):
+            close(connection, hold.id, SUPERSEDED)
+
+
+def discard(connection: sa.Connection, source: str, name: str) -> None:
+    """The file counts as seen, and its next version is compared with the last one applied."""
+    (hold,) = (hold for hold in standing(connection, source) if hold.hold_id == name)
+    close(connection, hold.id, DISCARDED)
+    if hold.digest and not read_store.has_later_version(connection, hold):
+        known = read_store.known_file(connection, source, hold.name) or KnownFile(
+            None, "", hold.lineage, None
+        )
+        seen = replace(known, digest=hold.digest, fingerprint=fingerprint(read_store.mapping_of(hold)))
+        read_store.save_file(connection, source, hold.name, seen)
+
+
+def close(connection: sa.Connection, read_id: int, state: str) -> None:
+    connection.execute(reads.update().filter_by(id=read_id).values(state=state))
+    connection.execute(read_parts.delete().filter_by(read_id=read_id))
