@@ -91,6 +91,7 @@ class Read:
         self.id = secrets.randbits(62)
         self.source, self.name, self.mapping = source, name, mapping
         self.read_at = now()
+        self.late = False  # its rows were first read at `read_at`, in an earlier run
         self.digest: str | None = None  # of a file's content
         self.lineage = name
         self.previous: KnownFile | None = None
@@ -105,3 +106,11 @@ class Read:
         self.first_date, self.last_date = NO_FIRST_DATE, NO_LAST_DATE
         self.edited = False  # it shares rows with the previous version
         self.hold: str | None = None
+
+    @property
+    def same_text(self) -> bool:
+        """Whether it is a file that was stored before with this very content."""
+        return bool(self.previous and self.previous.digest == self.digest)
+
+    def dates_from(self, moment: datetime) -> None:
+        self.read_at, self.late = moment, True

@@ -185,3 +185,40 @@ def test_lone_files_share_one_source_so_a_renamed_copy_adds_nothing(office):
     assert (result.resumo_execucao.total_eventos, list(result.checkpoints)) == (0, ["avulso"])
     office.run_file(office.folder / "copia.csv", source="outra")
     assert office.balance() == 400
+
+
+def test_a_row_that_a_new_mapping_brings_in_does_not_undo_its_later_correction(office):
+    office.write("dia1.csv", row("100", ref="1", tipo="saque"))
+    office.run()
+    office.write("correcao.csv", row("110", ref="1"))
+    office.run()
+    assert parts(office.run(file_source(tipos={"saque": "emprestimo"}))) == {"duplicados": 2}
+    assert office.balance() == 110
+
+
+@pytest.mark.parametrize("change", [{"timezone": "UTC"}, {"grupo_referencia": "pix"}])
+@pytest.mark.parametrize("grown", [False, True])
+def test_files_that_are_replaced_under_a_new_mapping_keep_their_order(office, change, grown):
+    office.write("dia1.csv", row("100", ref="1"), row("1", ref="2"))
+    office.run()
+    office.write("correcao.csv", row("110", ref="1"))
+    office.run()
+    if grown:
+        office.write("dia1.csv", row("100", ref="1"), row("1", ref="2"), row("0", ref="3"))
+        office.run()
+    office.run(file_source(**change))
+    assert office.balance() == 111
+    office.replay(replace=True)
+    assert (office.balance(), office.pending()) == (111, [])
+
+
+@pytest.mark.parametrize(("how", "balance"), [("replace", 110 + 2 + 7), ("append", 110 + 1 + 2 + 7)])
+def test_a_released_hold_does_not_undo_what_came_while_it_waited(office, how, balance):
+    office.write("a.csv", row("100", ref="1"), row("1"), row("7", status="pendente"))
+    office.run()
+    office.write("a.csv", row("105", ref="1"), row("2"))
+    assert parts(office.run()) == {"retidos": 2}
+    office.write("0.csv", row("110", ref="1"), row("7"))
+    office.run()
+    office.replay(**{how: True})
+    assert office.balance() == balance

@@ -147,3 +147,9 @@ def test_a_batch_that_fails_the_suite_posts_nothing_and_holds_back_no_other_sour
     result = office.run(inline_source([GOOD, row(moeda="reais")], "a"), inline_source([row("7")], "b"))
     assert "expect_column_value_lengths_to_be_between(moeda)" in result.fontes_falhadas[0].motivo
     assert (list(result.checkpoints), office.balance()) == (["b"], 7)
+
+
+def test_a_lone_file_does_not_bring_in_its_sources_rejections_under_the_defaults(office):
+    office.run(inline_source([row(cpf="52998224700")], "loja", tipo_identificador="cpf_cnpj_estrito"))
+    assert parts(office.run_file(office.write("a.csv", GOOD), source="loja")) == {"aplicados": 1}
+    assert len(office.pending("rejeitado")) == 1

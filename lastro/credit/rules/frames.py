@@ -1,6 +1,7 @@
 """Small operations on events frames that several rules share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,9 +42,7 @@ def equal(left: pd.DataFrame, right: pd.DataFrame, columns: Sequence[str]) -> Ma
     return same
 
 
-def lookup(
-    column: "pd.Series[str]", table: dict[str, int] | dict[str, float], default: int = 0
-) -> np.ndarray:
+def lookup(column: "pd.Series[Any]", table: Mapping[Any, float], default: int = 0) -> np.ndarray:
     """Maps a column of few distinct labels to numbers."""
     positions, labels = pd.factorize(column)
     return np.array([default, *(table.get(label, default) for label in labels)])[positions + 1]

@@ -21,6 +21,11 @@ def suspects(rows: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
     return before[fewer[old] | ~found_in(rows, before, ["key", "balance"])]
 
 
+def outdated(before: pd.DataFrame, history: pd.DataFrame) -> Mask:
+    """The rows of an earlier reading that are not their event's latest version."""
+    return ~found_in(versions.current(history), before, ["key", *VALUES])
+
+
 def left_behind(
     rows: pd.DataFrame, before: pd.DataFrame, history: pd.DataFrame, source: str, *, remapped: bool
 ) -> pd.DataFrame:
@@ -37,7 +42,7 @@ def left_behind(
         gone |= found_in(old, stored, EVENT + VALUES) & ~found_in(new, stored, EVENT + VALUES)
     stored = stored.assign(live=found_in(applied, stored, EVENT))
     lost = stored[gone & (stored["source"] == source) & (stored["live"] | stored["waiting"])]
-    return lost[[*EVENT, "client", "date", "reference", "line", "live"]]
+    return lost[[*EVENT, "read_id", "client", "date", "reference", "line", "live"]]
 
 
 def moved(lost: pd.DataFrame, rows: pd.DataFrame) -> Mask:

@@ -12,6 +12,7 @@ from lastro.credit.rules.frames import Mask, codes, equal, found_in, lookup, pos
 # The columns of a version, as the event log stores them.
 VERSION = [*EVENT, "source", "read_id", "line", "client", *VALUES, "stamp", "reference", "description"]
 _ORDER = ["priority", "stamp", "rank"]
+_NEVER = 2**62
 _STORED, _WITHDRAWAL, _INCOMING = range(3)
 
 
@@ -48,12 +49,23 @@ def posted(history: pd.DataFrame) -> pd.DataFrame:
     return current(history[~history["deferred"]])
 
 
+def overtaken(rows: pd.DataFrame, history: pd.DataFrame, late: dict[int, int], times: dict[int, int]) -> Mask:
+    """The rows of `late` reads whose event has a version from a later read. Both map a read to its time."""
+    stored = current(history)
+    stored = stored[stored["status"] != WITHDRAWN]
+    theirs = np.append(lookup(stored["read_id"], times), 0)[position_in(stored, rows, EVENT)]
+    return np.asarray(theirs > lookup(rows["read_id"], late, _NEVER))
+
+
 def resolve(
     rows: pd.DataFrame, withdrawn: pd.DataFrame, history: pd.DataFrame, context: Context
 ) -> Resolution:
-    """`rows` are numbered and in reading order. `withdrawn` names the events to take back first."""
+    """`rows` are numbered and in reading order.
+
+    `withdrawn` names the events to take back first, unless another read has spoken for them since.
+    """
     stored, applied = _ranked(current(history), context), posted(history)
-    withdrawals = _withdrawals(stored[found_in(withdrawn, stored, EVENT)], applied)
+    withdrawals = _withdrawals(stored[found_in(withdrawn, stored, [*EVENT, "read_id"])], applied)
     standing = stored[(stored["status"] != WITHDRAWN) & ~found_in(withdrawals, stored, EVENT)]
 
     rows = _ranked(rows, context).assign(deferred=rows["date"] > context.until, outcome="")

@@ -21,6 +21,7 @@ from lastro.credit.reading import files
 from lastro.credit.reading.api import ApiReader
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source, fingerprint
+from lastro.credit.store.reads import HELD
 
 API, INLINE = "api", "registros"
 
@@ -111,6 +112,8 @@ def _take(run: Run, source: Source, name: str, digest: str, tables: Callable[[],
         return
     read = Read(source.id, name, source.mapping, run.folder)
     read.digest, read.previous, read.lineage = digest, previous, previous.lineage if previous else name
+    if withheld and withheld.state == HELD:
+        read.dates_from(withheld.read_at)
     for table in tables():
         _check(table)
         read.raw.append(table)

@@ -95,12 +95,11 @@ def _clear_rejections(connection: sa.Connection, run: Run, read: Read) -> None:
         rejections.clear(connection, read.retaken)
         return
     previous = read.previous
-    same_text = bool(previous and previous.digest == read.digest)
     edited = read.edited or bool(previous and not previous.snapshot)
     for kept in rejections.readable_fields(connection, read.source, run.settings.batch_rows):
         cleared = (kept["name"] == read.name).to_numpy() & bool(read.digest)
         cleared &= rejection_rules.superseded(
-            kept, read.first_date, read.last_date, same_text=same_text, edited=edited
+            kept, read.first_date, read.last_date, same_text=read.same_text, edited=edited
         )
         for rows in read.events.frames() if not cleared.all() else ():
             cleared |= rejection_rules.brought_in(kept, rows[rows["fresh"]])

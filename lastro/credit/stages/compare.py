@@ -39,7 +39,8 @@ def compare_source(run: Run, source: Source) -> None:
 def _against_mapping(run: Run, read: Read, earlier: Iterable[pa.Table]) -> None:
     changed = 0
     for rows, before in _side_by_side(run, read, earlier):
-        lost = _left_behind(run, read, rows, before, remapped=True)
+        history = _history(run, holds.suspects(rows, before))
+        lost = holds.left_behind(rows, before, history, read.source, remapped=True)
         read.lost.append(lost)
         changed += lost["live"].sum()
     if changed:
@@ -52,13 +53,21 @@ def _against_previous_version(run: Run, read: Read, snapshot: int) -> None:
             yield from reads.parts(connection, snapshot, "events")
 
     marked, missing = Spool(run.folder), Spool(run.folder)
+    outdated_lines: list[int] = []
     for rows, before in _side_by_side(run, read, stored()):
         carried = holds.carried_over(rows, before)
         read.edited |= bool(carried.any())
         marked.append(rows.assign(fresh=~carried))
-        missing.append(_left_behind(run, read, rows, before, remapped=False))
+        suspects = holds.suspects(rows, before)
+        history = _history(run, suspects)
+        missing.append(holds.left_behind(rows, before, history, read.source, remapped=False))
+        if read.same_text:  # a new mapping does not make a corrected row the latest again
+            outdated_lines += suspects.loc[holds.outdated(suspects, history), "line"].tolist()
     read.events.clear()
-    read.events = marked
+    for table in marked.tables():
+        fresh = pc.and_not(table["fresh"], pc.is_in(table["line"], pa.array(outdated_lines, pa.int64())))
+        read.events.append(table.drop_columns("fresh").append_column("fresh", fresh))
+    marked.clear()
 
     dropped, moved, cut, lines = 0, 0, 0, []
     for lost in missing.frames():
@@ -100,9 +109,6 @@ def _side_by_side(
     both.clear()
 
 
-def _left_behind(
-    run: Run, read: Read, rows: pd.DataFrame, before: pd.DataFrame, *, remapped: bool
-) -> pd.DataFrame:
+def _history(run: Run, rows: pd.DataFrame) -> pd.DataFrame:
     with run.store.reading() as connection:
-        history = events.history(connection, holds.suspects(rows, before)["key"])
-    return holds.left_behind(rows, before, history, read.source, remapped=remapped)
+        return events.history(connection, rows["key"])

@@ -22,14 +22,15 @@ from lastro.credit.run import MOST_ITEMS, Run
 from lastro.credit.source import Read
 from lastro.credit.stages.compare import compare_source
 from lastro.credit.stages.parse import parse_source
-from lastro.credit.store import events, holds, sources
+from lastro.credit.store import events, holds, reads, sources
 
 HOLD_ADVICE = "Desfazer a mudança, ou usar replay --replace (estorna e relança) ou replay --append (só soma)"
 
 # Beside the rows that were read, a batch has marks that name stored events.
 _WITHDRAW, _LEAVE_ALONE, _DUE = "withdraw", "leave alone", "due"
 _MARKS = pa.schema(
-    [("client", pa.string()), ("key", pa.string()), ("occurrence", pa.int64()), ("mark", pa.string())]
+    dict.fromkeys(("client", "key", "mark"), pa.string())
+    | dict.fromkeys(("occurrence", "read_id"), pa.int64())
 )
 
 
@@ -73,13 +74,17 @@ def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
     total = marks.rows + sum(read.events.rows for read in accepted)
     progress.report("Deduplicate", total=total)
     shared: Counter[str] = Counter()
+    late = {read.id: to_micros(read.read_at) for read in accepted if read.late}
     for batch in partition(
         _inputs(run, accepted, marks), total, ["client", "key"], run.settings.batch_rows, run.folder
     ):
         rows, marked = _split(batch)
         with run.store.reading() as connection:
             history = events.history(connection, pd.concat([rows["key"], marked["key"]]))
+            times = reads.times(connection, history["read_id"].unique().tolist()) if late else {}
         rows = identity.number(rows, history)
+        if late:
+            rows["fresh"] &= ~versions.overtaken(rows, history, late, times)
         shared.update(rows.loc[rows["shared"], "source"].tolist())
         untouched = found_in(marked[marked["mark"] == _LEAVE_ALONE], rows, EVENT)
         if untouched.any():
@@ -104,10 +109,10 @@ def _marks(run: Run, accepted: list[Read], releasing: list[str]) -> Spool:
     for read in accepted:
         for lost in read.lost.tables():
             mark = pc.if_else(lost["live"], applied, _WITHDRAW)
-            marks.append(lost.select(["client", *EVENT]).append_column("mark", mark))
+            marks.append(lost.select(["client", "read_id", *EVENT]).append_column("mark", mark))
     with run.store.reading() as connection:
         for due in events.due(connection, releasing, run.until, run.settings.batch_rows):
-            marks.append(due.assign(occurrence=0, mark=_DUE))
+            marks.append(due.assign(occurrence=0, read_id=0, mark=_DUE))
     return marks
 
 

@@ -23,7 +23,7 @@ from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import identity
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source, fingerprint
-from lastro.credit.store import holds, rejections
+from lastro.credit.store import holds, reads, rejections
 
 _GATED = {
     "client": "identificador_cliente",
@@ -42,10 +42,14 @@ def parse_source(run: Run, source: Source) -> None:
         _parse(run, read)
     with run.store.reading() as connection:
         released = [holds.load(connection, hold, run.folder) for hold in source.approved]
+        for read in source.reads:
+            if read.same_text and (moment := reads.arrival(connection, read)):
+                read.dates_from(moment)
     for read in released:
         for rows in read.rejected.tables():
             read.tally.count_parsed(read.source, rows, Outcome.REJECTED)
-    source.reads[:0] = released
+    late = sorted((read for read in released + source.reads if read.late), key=lambda read: read.read_at)
+    source.reads = late + [read for read in source.reads if not read.late]
     try:
         tables = (table.select(list(_GATED)) for read in source.reads for table in read.events.tables())
         for batch in rebatch(tables, run.settings.batch_rows):
@@ -77,7 +81,7 @@ def events_under(read: Read, mapping: Mapeamento) -> Iterator[tuple[Sorted, pa.T
 
 def _retaken(run: Run, source: Source) -> list[Read]:
     """Kept rejections that no read of this run covers, if the mapping has changed or this is a replay."""
-    if run.request.kind == "backfill":
+    if run.request.kind == "backfill" or run.request.lone_file:  # a lone file's defaults correct no mapping
         return []
     covered = {read.name for read in source.reads if read.digest} | {hold.name for hold in source.approved}
     tried = None if run.request.kind == "replay" else fingerprint(source.mapping)
@@ -89,6 +93,7 @@ def _retaken(run: Run, source: Source) -> list[Read]:
                 kept = list(group)
                 read = found.setdefault(read_id, Read(source.id, kept[0].name, source.mapping, run.folder))
                 read.lineage = kept[0].lineage
+                read.dates_from(kept[0].read_at)
                 read.retaken += [row.id for row in kept]
                 cells = [json.loads(row.cells) | _still_ambiguous(row.reason, source.mapping) for row in kept]
                 read.raw.append(raw.table(cells, [row.line for row in kept]))

@@ -45,7 +45,8 @@ def save(connection: sa.Connection, read: Read, run_id: int) -> None:
 
 def load(connection: sa.Connection, hold: Any, folder: Path) -> Read:
     read = Read(hold.source, hold.name, read_store.mapping_of(hold), folder)
-    read.id, read.digest, read.lineage, read.read_at = hold.id, hold.digest, hold.lineage, hold.read_at
+    read.id, read.digest, read.lineage = hold.id, hold.digest, hold.lineage
+    read.dates_from(hold.read_at)
     read.first_date, read.last_date = hold.first_date, hold.last_date
     read.released = read.edited = True
     for role in _ROLES:

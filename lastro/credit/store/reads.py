@@ -1,14 +1,17 @@
 """Reads, their kept rows, and the files that they came from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
 import sqlalchemy as sa
 
 from data_contracts.credit_sources import Mapeamento
+from lastro.core import bulk
 from lastro.core.database import upsert
+from lastro.core.times import to_micros
 from lastro.credit.source import KnownFile, Read, definition, fingerprint
 from lastro.credit.store.tables import files, read_parts, reads
 
@@ -25,8 +28,21 @@ def known_contents(connection: sa.Connection, source: str) -> dict[str, KnownFil
     query = sa.select(reads).filter_by(source=source, state=APPLIED).where(reads.c.digest.is_not(None))
     return {
         row.digest: KnownFile(row.digest, fingerprint(mapping_of(row)), row.lineage, row.id)
-        for row in connection.execute(query.order_by(reads.c.read_at))
+        for row in connection.execute(query.order_by(reads.c.read_at, reads.c.run_id))
     }
+
+
+def arrival(connection: sa.Connection, read: Read) -> datetime | None:
+    """When a file's content came, under its name or as the original of a copy."""
+    query = sa.select(sa.func.max(reads.c.read_at)).filter_by(
+        source=read.source, state=APPLIED, digest=read.digest, lineage=read.lineage
+    )
+    return connection.scalar(query)
+
+
+def times(connection: sa.Connection, ids: Sequence[int]) -> dict[int, int]:
+    query = sa.select(reads.c.id, reads.c.read_at).where(bulk.among(connection, reads.c.id, ids))
+    return {row.id: to_micros(row.read_at) for row in connection.execute(query)}
 
 
 def mapping_of(row: Any) -> Mapeamento:

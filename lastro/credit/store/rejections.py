@@ -26,7 +26,8 @@ def kept(
     connection: sa.Connection, source: str, other_than: str | None, size: int
 ) -> Iterator[Sequence[Any]]:
     """A source's rejections with their cells, less those already tried under the mapping `other_than`."""
-    query = sa.select(rejections).filter_by(source=source).order_by(rejections.c.read_id, rejections.c.line)
+    query = sa.select(rejections, reads.c.read_at).join(reads, reads.c.id == rejections.c.read_id)
+    query = query.where(rejections.c.source == source).order_by(rejections.c.read_id, rejections.c.line)
     if other_than:
         query = query.where(rejections.c.fingerprint != other_than)
     yield from connection.execute(query.execution_options(yield_per=size)).partitions()
