@@ -42,6 +42,7 @@ class Run:
         self.name, self.request, self.settings, self.store = name, request, settings, store
         self.folder, self.secrets = folder, secrets
         self.until = to_micros(request.until)
+        self.window = (to_micros(request.start), self.until) if request.start else None  # of a backfill
         self.retries = RetryPolicy.of(settings)
         self.relevance = load(RelevanceRules)
         self.number = 0  # its id in the store, unless it is a dry run

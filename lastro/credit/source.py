@@ -112,5 +112,12 @@ class Read:
         """Whether it is a file that was stored before with this very content."""
         return bool(self.previous and self.previous.digest == self.digest)
 
+    @property
+    def unchanged(self) -> bool:
+        """Whether it was stored under this mapping too."""
+        return bool(
+            self.same_text and self.previous and self.previous.fingerprint == fingerprint(self.mapping)
+        )
+
     def dates_from(self, moment: datetime) -> None:
         self.read_at, self.late = moment, True

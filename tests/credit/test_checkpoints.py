@@ -177,3 +177,26 @@ def test_runs_at_the_same_time_on_one_group_count_each_payment_once(office, tmp_
     with ThreadPoolExecutor() as pool:
         results = list(pool.map(run, "abc"))
     assert (sum(result.resumo_execucao.atualizados for result in results), office.balance()) == (200, 200)
+
+
+def test_a_backfill_does_not_swallow_a_correction_outside_its_window(office):
+    office.write("a.csv", row("100", ref="1"))
+    office.run()
+    office.write("a.csv", row("110", ref="1"), row("5", data="2025-11-01"))
+    assert parts(office.backfill("2025-11-01", "2025-11-30")) == {"aplicados": 1, "ignorados": 1}
+    assert (parts(office.run()), office.balance()) == ({"aplicados": 1, "duplicados": 1}, 115)
+
+
+def test_a_backfill_keeps_apart_the_instalments_that_share_a_reference(office):
+    office.write("a.csv", *(row(str(10**month), ref="1", data=f"2025-0{month}-10") for month in (1, 2, 3)))
+    for month, balance in ((2, 100), (3, 1100), (1, 1110)):
+        office.backfill(f"2025-0{month}-01", f"2025-0{month}-28")
+        assert office.balance() == balance
+    assert parts(office.run()) == {"duplicados": 3}
+
+
+def test_a_file_is_still_unchanged_after_a_backfill(office):
+    office.write("a.csv", row(), row("5", data="2025-11-01"))
+    office.run()
+    office.backfill("2025-11-01", "2025-11-30")
+    assert parts(office.run()) == {}

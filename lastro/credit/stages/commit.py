@@ -55,18 +55,18 @@ def _own_replies(connection: sa.Connection, posted: pd.DataFrame) -> pd.DataFram
 
 def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetime | None:
     request = run.request
-    whole = request.kind != "backfill"
     _save_copies(connection, source)  # before a new version of their original frees its kept rows
     for read in source.reads:
+        window = None if read.unchanged else run.window
         if read.released:
             holds.close(connection, read.id, reads.APPLIED)
-        elif read.hold or (whole and not read.retaken):
+        elif read.hold or not (window or read.retaken):
             holds.supersede(connection, read, run.folder)
         if read.hold:
             holds.save(connection, read, run.number)
             continue
         _clear_rejections(connection, run, read)
-        reads.save_applied(connection, read, run.number, whole=whole)
+        reads.save_applied(connection, read, run.number, window)
         rejections.save(connection, read)
         if read.released and request.holds == "append":  # both readings stand, so neither is a conflict
             sources.forget_other_mappings(connection, read)

@@ -74,9 +74,10 @@ def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
     total = marks.rows + sum(read.events.rows for read in accepted)
     progress.report("Deduplicate", total=total)
     shared: Counter[str] = Counter()
+    files = [read.id for read in accepted if read.digest]
     late = {read.id: to_micros(read.read_at) for read in accepted if read.late}
     for batch in partition(
-        _inputs(run, accepted, marks), total, ["client", "key"], run.settings.batch_rows, run.folder
+        _inputs(accepted, marks), total, ["client", "key"], run.settings.batch_rows, run.folder
     ):
         rows, marked = _split(batch)
         with run.store.reading() as connection:
@@ -87,6 +88,8 @@ def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
             rows["fresh"] &= ~versions.overtaken(rows, history, late, times)
         shared.update(rows.loc[rows["shared"], "source"].tolist())
         untouched = found_in(marked[marked["mark"] == _LEAVE_ALONE], rows, EVENT)
+        if run.window:  # a backfill numbers all of a file's rows, and takes only its window
+            untouched |= (rows["read_id"].isin(files) & ~rows["date"].between(*run.window)).to_numpy()
         if untouched.any():
             run.tally.count(rows[untouched].assign(outcome=Outcome.SKIPPED.value))
             rows = rows[~untouched]
@@ -116,18 +119,10 @@ def _marks(run: Run, accepted: list[Read], releasing: list[str]) -> Spool:
     return marks
 
 
-def _inputs(run: Run, accepted: list[Read], marks: Spool) -> Iterator[pa.Table]:
+def _inputs(accepted: list[Read], marks: Spool) -> Iterator[pa.Table]:
     """In reading order, which decides between versions that nothing else orders."""
     for read in accepted:
-        for rows in read.events.tables():
-            if run.request.start and read.digest:  # a backfill takes only its window from a file
-                after = pc.greater_equal(rows["date"], to_micros(run.request.start))
-                inside = pc.and_(after, pc.less_equal(rows["date"], run.until))
-                run.tally.count(
-                    rows.filter(pc.invert(inside)).to_pandas().assign(outcome=Outcome.SKIPPED.value)
-                )
-                rows = rows.filter(inside)
-            yield rows
+        yield from read.events.tables()
     yield from marks.tables()
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from data_contracts.credit_sources import Mapeamento
@@ -49,16 +51,24 @@ def mapping_of(row: Any) -> Mapeamento:
     return Mapeamento.model_validate_json(row.mapping)
 
 
-def save_applied(connection: sa.Connection, read: Read, run_id: int, *, whole: bool) -> None:
-    """A file's rows are kept, to compare its next version with. One read in part is not marked as seen."""
-    digest = read.digest if whole else None
+def save_applied(connection: sa.Connection, read: Read, run_id: int, window: tuple[int, int] | None) -> None:
+    """A file's rows are kept, to compare its next version with.
+
+    A file of which only a `window` was taken is not marked as seen, and its other dates stay as they were.
+    """
+    digest = None if window else read.digest
     if not read.released:
         insert(connection, read, run_id, state=APPLIED, digest=digest)
     if read.digest is None or (read.released and has_later_version(connection, read)):
         return
     previous = known_file(connection, read.source, read.name)
     snapshot = read.id if read.events.rows else previous.snapshot if previous else None
-    save_parts(connection, read.id, "events", read.events.tables())
+    rows = read.events.tables()
+    if window:
+        inside = (pc.field("date") >= window[0]) & (pc.field("date") <= window[1])
+        earlier = parts(connection, previous.snapshot, "events") if previous and previous.snapshot else ()
+        rows = chain((new.filter(inside) for new in rows), (old.filter(~inside) for old in earlier))
+    save_parts(connection, read.id, "events", rows)
     known = KnownFile(digest, fingerprint(read.mapping), read.lineage, snapshot)
     save_file(connection, read.source, read.name, known)
     if previous and previous.snapshot:
