@@ -19,6 +19,7 @@ import hashlib
 from enum import StrEnum
 
 NO_STAMP = -(2**62)
+NO_LINE = -1  # of a sibling: a row that is only there to number the rows of its read
 IGNORE = "ignorar"
 LIMIT = "alteracao_limite"
 

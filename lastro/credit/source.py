@@ -101,6 +101,7 @@ class Read:
         self.raw = Spool(folder)
         self.events = Spool(folder)
         self.rejected = Spool(folder)
+        self.siblings = Spool(folder)  # accepted rows of the read that first rejected these
         self.lost = Spool(folder)  # stored events that it leaves behind
         self.tally = Tally()  # of the rows that are not events
         self.first_date, self.last_date = NO_FIRST_DATE, NO_LAST_DATE

@@ -153,3 +153,38 @@ def test_a_lone_file_does_not_bring_in_its_sources_rejections_under_the_defaults
     office.run(inline_source([row(cpf="52998224700")], "loja", tipo_identificador="cpf_cnpj_estrito"))
     assert parts(office.run_file(office.write("a.csv", GOOD), source="loja")) == {"aplicados": 1}
     assert len(office.pending("rejeitado")) == 1
+
+
+@pytest.mark.parametrize("reference", [{}, {"ref": "1"}])
+def test_a_kept_row_is_still_separate_from_the_rows_that_it_came_with(office, serve, reference):
+    api = EventsApi([row(tipo=label, **reference) for label in ("compra", "venda", "saque")])
+    server = serve(api)
+    office.run(api_source(server))
+    api.rows.clear()
+    labels = {"venda": "compra", "saque": "compra"} if not reference else {"venda": "juros", "saque": "multa"}
+    office.run(api_source(server, tipos={"venda": labels["venda"]}))
+    assert office.balance() == 200
+    assert parts(office.run(api_source(server, tipos=labels))) == {"aplicados": 1}
+    assert (office.balance(), office.pending()) == (300, [])
+
+
+def test_the_purchase_does_not_clear_the_rejected_fee_that_shares_its_reference(office):
+    office.write("a.csv", row("100", ref="1"), row("6", ref="1", tipo="iof exterior"))
+    office.run()
+    office.write("b.csv", row("100", ref="1"))
+    office.run()
+    assert [item.valor for item in office.pending()] == [6]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        (row(updated_at="2025-12-02T10:00:00Z"), row(updated_at="2025-12-03T10:00:00Z", status="desfeito")),
+        (row(status="confirmado"), row("cem", status="cancelado")),
+    ],
+)
+def test_an_older_version_does_not_clear_the_rejection_of_a_newer(office, older, newer):
+    office.write("a.csv", newer | {"ref": "1"})
+    office.write("b.csv", older | {"ref": "1"})
+    assert parts(office.run()) == {"aplicados": 1, "rejeitados": 1}
+    assert [item.arquivo for item in office.pending()] == ["a.csv"]

@@ -72,6 +72,7 @@ def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetim
             sources.forget_other_mappings(connection, read)
         if read.events.rows:
             sources.note_mapping(connection, read)
+    rejections.forget_siblings(connection, source.id)
     holds.taken_back(connection, source.id, source.unchanged)
     _save_copies(connection, source)
 

@@ -15,7 +15,7 @@ from lastro.core.spool import Spool
 from lastro.core.times import to_micros
 from lastro.credit import handoffs
 from lastro.credit.handoffs import Collected, Handoff
-from lastro.credit.model import EVENT, Outcome
+from lastro.credit.model import EVENT, NO_LINE, Outcome
 from lastro.credit.rules import identity, keys, versions
 from lastro.credit.rules.frames import found_in
 from lastro.credit.run import MOST_ITEMS, Run
@@ -71,7 +71,7 @@ def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
     marks = _marks(run, accepted, releasing)
     with run.store.reading() as connection:
         context = versions.Context(run.until, sources.priorities(connection, run.sources), releasing)
-    total = marks.rows + sum(read.events.rows for read in accepted)
+    total = marks.rows + sum(read.siblings.rows + read.events.rows for read in accepted)
     progress.report("Deduplicate", total=total)
     shared: Counter[str] = Counter()
     files = [read.id for read in accepted if read.digest]
@@ -86,6 +86,7 @@ def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
         rows = identity.number(rows, history)
         if late:
             rows["fresh"] &= ~versions.overtaken(rows, history, late, times)
+            rows = rows[rows["line"] != NO_LINE]
         shared.update(rows.loc[rows["shared"], "source"].tolist())
         untouched = found_in(marked[marked["mark"] == _LEAVE_ALONE], rows, EVENT)
         if run.window:  # a backfill numbers all of a file's rows, and takes only its window
@@ -122,6 +123,7 @@ def _marks(run: Run, accepted: list[Read], releasing: list[str]) -> Spool:
 def _inputs(accepted: list[Read], marks: Spool) -> Iterator[pa.Table]:
     """In reading order, which decides between versions that nothing else orders."""
     for read in accepted:
+        yield from read.siblings.tables()
         yield from read.events.tables()
     yield from marks.tables()
 

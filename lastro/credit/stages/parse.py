@@ -16,7 +16,7 @@ from lastro.core.errors import ContractError
 from lastro.core.partition import rebatch
 from lastro.core.text import fold
 from lastro.credit import raw
-from lastro.credit.model import Outcome, item_id
+from lastro.credit.model import NO_LINE, Outcome, item_id
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.rows import RowParser, Sorted
 from lastro.credit.parsing.vocabulary import REQUIRED
@@ -97,6 +97,9 @@ def _retaken(run: Run, source: Source) -> list[Read]:
                 read.retaken += [row.id for row in kept]
                 cells = [json.loads(row.cells) | _still_ambiguous(row.reason, source.mapping) for row in kept]
                 read.raw.append(raw.table(cells, [row.line for row in kept]))
+        for read_id, read in found.items():
+            for accepted in reads.parts(connection, read_id, rejections.SIBLINGS):
+                read.siblings.append(accepted.to_pandas().assign(read_id=read.id, line=NO_LINE))
     return list(found.values())
 
 
@@ -147,7 +150,7 @@ def _reject(run: Run, read: Read, parts: Sorted, batch_number: int) -> None:
         seen[digest] += 1
         ids.append(item_id("r", read.source, read.lineage, digest, batch_number, seen[digest]))
     rows = parts.rejected.select(
-        ["line", "reason", "client", "date", "type", "amount", "currency", "reference"]
+        ["line", "reason", "client", "date", "type", "amount", "currency", "reference", "status", "stamp"]
     )
     for name, values in (("id", ids), ("cells", cells), ("cells_digest", digests)):
         rows = rows.append_column(name, pa.array(values, pa.string()))

@@ -73,7 +73,9 @@ def save_applied(connection: sa.Connection, read: Read, run_id: int, window: tup
     save_file(connection, read.source, read.name, known)
     if previous and previous.snapshot:
         in_use = sa.select(files).filter_by(source=read.source, snapshot=previous.snapshot).exists()
-        connection.execute(read_parts.delete().where(read_parts.c.read_id == previous.snapshot, ~in_use))
+        connection.execute(
+            read_parts.delete().filter_by(read_id=previous.snapshot, role="events").where(~in_use)
+        )
 
 
 def has_later_version(connection: sa.Connection, read: Any) -> bool:

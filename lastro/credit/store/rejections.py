@@ -1,16 +1,22 @@
 """Rejected rows, kept until a later read brings them in or someone discards them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import sqlalchemy as sa
 
 from lastro.core import bulk
-from lastro.credit.rules.rejections import UNKNOWN_NUMBER
+from lastro.credit.rules.frames import found_in
+from lastro.credit.rules.rejections import UNKNOWN_NUMBER, siblings
 from lastro.credit.source import Read, fingerprint
-from lastro.credit.store.tables import discards, reads, rejections
+from lastro.credit.store.reads import parts, save_parts
+from lastro.credit.store.tables import discards, read_parts, reads, rejections
+
+SIBLINGS = "siblings"
 
 
 def names(connection: sa.Connection, source: str) -> set[str]:
@@ -35,11 +41,11 @@ def kept(
 
 def readable_fields(connection: sa.Connection, source: str, size: int) -> Iterator[pd.DataFrame]:
     """What could be read of each rejection, and the dates that its read covered."""
-    absent = dict.fromkeys(("client", "type", "reference"), "") | dict.fromkeys(
-        ("date", "amount"), UNKNOWN_NUMBER
+    absent = dict.fromkeys(("client", "type", "reference", "status"), "") | dict.fromkeys(
+        ("date", "amount", "stamp"), UNKNOWN_NUMBER
     )
     query = sa.select(
-        *rejections.c["id", "name", "line"],
+        *rejections.c["id", "name", "line", "shared"],
         *reads.c["first_date", "last_date"],
         *(sa.func.coalesce(rejections.c[name], value).label(name) for name, value in absent.items()),
     ).join(reads, reads.c.id == rejections.c.read_id)
@@ -69,10 +75,33 @@ def save(connection: sa.Connection, read: Read) -> None:
     earlier = rejections.delete().filter_by(source=read.source).where(rejections.c.read_id != read.id)
     if read.mapping.arquivos == "incrementais":
         earlier = earlier.filter_by(lineage=read.lineage)
+    if read.rejected.rows:
+        accepted = chain(read.siblings.tables(), read.events.tables())
+        save_parts(
+            connection, read.id, SIBLINGS, (siblings(rows, read.rejected.tables()) for rows in accepted)
+        )
     for rows in read.rejected.tables():
+        rows = rows.append_column("shared", _shared(connection, read.id, rows))
         digests = rows["cells_digest"].to_pylist()
         connection.execute(earlier.where(bulk.among(connection, rejections.c.cells_digest, digests)))
         clear(connection, rows["id"].to_pylist())
         for name, value in constants.items():
             rows = rows.append_column(name, pa.repeat(value, len(rows)))
         bulk.insert(connection, rejections, rows)
+
+
+def _shared(connection: sa.Connection, read_id: int, rejected: pa.Table) -> pa.Array:
+    absent = {"reference": "", "client": "", "stamp": UNKNOWN_NUMBER}
+    clues = pa.table({name: rejected[name].fill_null(value) for name, value in absent.items()}).to_pandas()
+    shared = np.zeros(len(rejected), dtype=bool)
+    for rows in parts(connection, read_id, SIBLINGS):
+        shared |= found_in(rows.select(list(absent)).to_pandas(), clues, list(absent))
+    return pa.array(shared)
+
+
+def forget_siblings(connection: sa.Connection, source: str) -> None:
+    """Drops the rows that were kept for rejections that are gone."""
+    own = sa.select(reads.c.id).filter_by(source=source)
+    needed = sa.select(rejections.c.read_id).filter_by(source=source)
+    kept_rows = read_parts.delete().filter_by(role=SIBLINGS)
+    connection.execute(kept_rows.where(read_parts.c.read_id.in_(own.except_(needed))))

@@ -80,7 +80,8 @@ reads = sa.Table(
     sa.Index("ix_credit_reads_source", "source", "state"),
 )
 
-# A read's rows as compressed Arrow streams: a file's latest version, and all of a held read.
+# A read's rows as compressed Arrow streams: a file's latest version, all of a held read, and the
+# accepted rows that a kept rejection may share its identity with.
 read_parts = sa.Table(
     "credit_read_parts",
     metadata,
@@ -171,6 +172,9 @@ rejections = sa.Table(
     sa.Column("amount", sa.BigInteger),
     sa.Column("currency", sa.Text),
     sa.Column("reference", sa.Text),
+    sa.Column("status", sa.Text),
+    sa.Column("stamp", sa.BigInteger),
+    _column("shared", sa.Boolean),  # an accepted row of its read has its reference, client and stamp
     sa.Index("ix_credit_rejections_source", "source", "cells_digest"),
 )
 
