@@ -73,8 +73,9 @@ def replay(settings: Settings, targets: Sequence[str], *, replace: bool, append:
         raise UsageError("give either pending items or whole sources, not both")
     names = whole | {item.id_fonte for item in found.values()}
     chosen = [given.get(name) or _as_last_run(known[name]) for name in known | given if name in names]
-    ends = [known[source.id].planned_end for source in chosen if source.id in known]
-    until = max(filter(None, ends), default=now())
+    for source in chosen:
+        source.planned_end = (source.id in known and known[source.id].planned_end) or now()
+    until = max(filter(None, (source.planned_end for source in chosen)), default=now())
     holds: Literal["replace", "append"] | None = "replace" if replace else "append" if append else None
     items = frozenset(item.id for item in found.values()) or None
     return Request("replay", chosen, until, holds=holds, items=items)

@@ -11,7 +11,7 @@ from typing import Any
 from data_contracts.credit_sources import Destino, Fonte, Mapeamento
 from lastro.core.masking import mask
 from lastro.core.spool import Spool
-from lastro.core.times import EPOCH, now
+from lastro.core.times import EPOCH, in_utc, now
 from lastro.credit.tally import Tally
 
 NO_FIRST_DATE, NO_LAST_DATE = 2**62, -(2**62)
@@ -47,6 +47,8 @@ class Source:
     group_rank: int
     destination: Destino | None = field(init=False)  # with what its block adds
 
+    planned_end: datetime | None = None  # in a replay, that of its own latest run
+
     locked: bool = False
     checkpoint: datetime | None = None
     start: datetime = EPOCH
@@ -72,6 +74,10 @@ class Source:
     @cached_property
     def mapping(self) -> Mapeamento:
         return self.config.mapeamento
+
+    @property
+    def first_checkpoint(self) -> datetime | None:
+        return self.config.inicio and in_utc(self.config.inicio, self.config.timezone)
 
     @property
     def failure(self) -> str | None:

@@ -200,3 +200,17 @@ def test_a_file_is_still_unchanged_after_a_backfill(office):
     office.run()
     office.backfill("2025-11-01", "2025-11-30")
     assert parts(office.run()) == {}
+
+
+def test_a_run_that_ends_before_the_first_checkpoint_does_not_open_the_time_before_it(office, serve):
+    rows = [row(str(day), data=f"2025-12-{day}T00:00:00Z") for day in (10, 25)]
+    source = api_source(serve(EventsApi(rows, cursor="data")), inicio="2025-12-20T00:00:00Z")
+    assert office.run(source, until=utc(5)).checkpoints == {}
+    assert (office.run(source, until=utc(30)).checkpoints, office.balance()) == ({"api": utc(30)}, 25)
+
+
+def test_a_replay_keeps_each_source_to_its_own_planned_end(office):
+    office.write("a.csv", row("cem"), row(data="2025-12-20"))
+    office.run(until=utc(5))
+    office.run(inline_source([row("cem")]), until=utc(30))
+    assert (parts(office.replay()), office.balance()) == ({"rejeitados": 2, "adiados": 1}, 0)

@@ -12,7 +12,14 @@ def read_start(
     return min(start, oldest_pending or start, end)
 
 
-def advance(checkpoint: datetime | None, planned_end: datetime, read_began: datetime) -> datetime:
-    """After a complete read: never back, past the planned end, or past the time that the read began."""
+def advance(
+    checkpoint: datetime | None, first: datetime | None, planned_end: datetime, read_began: datetime
+) -> datetime | None:
+    """After a complete read: never back, past the planned end, or past the time that the read began.
+
+    A run that ends before the `first` checkpoint sets none, or the next would read what lies between.
+    """
     reached = min(planned_end, read_began)
+    if first and reached < first:
+        return checkpoint
     return max(checkpoint or reached, reached)

@@ -18,7 +18,7 @@ _STORED, _WITHDRAWAL, _INCOMING = range(3)
 
 @dataclass(frozen=True)
 class Context:
-    until: int
+    ends: dict[str, int]  # each source's planned end
     priorities: dict[str, int]  # within a reference group, the higher one wins
     releasing: Collection[str]  # the sources whose deferred events are taken up when due
 
@@ -68,13 +68,15 @@ def resolve(
     withdrawals = _withdrawals(stored[found_in(withdrawn, stored, [*EVENT, "read_id"])], applied)
     standing = stored[(stored["status"] != WITHDRAWN) & ~found_in(withdrawals, stored, EVENT)]
 
-    rows = _ranked(rows, context).assign(deferred=rows["date"] > context.until, outcome="")
+    rows = _ranked(rows, context).assign(
+        deferred=rows["date"] > lookup(rows["source"], context.ends), outcome=""
+    )
     rows = _against_stored(rows, standing)
     incoming = rows[rows["outcome"] == ""]
     due = standing[
         standing["waiting"]
         & standing["deferred"]
-        & (standing["date"] <= context.until)
+        & (standing["date"] <= lookup(standing["source"], context.ends))
         & standing["source"].isin(context.releasing)
         & ~found_in(incoming, standing, EVENT)
     ]

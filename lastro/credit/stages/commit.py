@@ -79,7 +79,8 @@ def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetim
     checkpoint = source.checkpoint
     if request.kind == "update":
         if source.read_began and not source.failures and not any(read.hold for read in source.reads):
-            checkpoint = checkpoints.advance(checkpoint, request.until, source.read_began)
+            first = source.first_checkpoint if source.config.tipo_fonte == "api" else None
+            checkpoint = checkpoints.advance(checkpoint, first, request.until, source.read_began)
         sources.finish(connection, source.id, checkpoint, source.failure)
     return checkpoint
 

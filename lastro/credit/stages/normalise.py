@@ -68,9 +68,10 @@ def _account_for(run: Run, read: Read) -> None:
 def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
     output = Handoff(EventosNormalizados, partial(handoffs.events_view, run=run.name), run.folder)
     releasing = [source.id for source in run.sources] if run.request.kind == "update" else []
+    ends = {source.id: to_micros(source.planned_end or run.request.until) for source in run.sources}
     marks = _marks(run, accepted, releasing)
     with run.store.reading() as connection:
-        context = versions.Context(run.until, sources.priorities(connection, run.sources), releasing)
+        context = versions.Context(ends, sources.priorities(connection, run.sources), releasing)
     total = marks.rows + sum(read.siblings.rows + read.events.rows for read in accepted)
     progress.report("Deduplicate", total=total)
     shared: Counter[str] = Counter()

@@ -6,7 +6,6 @@ import sqlalchemy as sa
 
 from data_contracts.credit import FiltroIncremental, ParametroBusca, Periodo, PlanoBusca
 from lastro.core.errors import UsageError
-from lastro.core.times import in_utc
 from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import checkpoints
 from lastro.credit.run import Run
@@ -46,7 +45,7 @@ def _continue_from(stored: Any, run: Run, source: Source) -> None:
 def _recall(connection: sa.Connection, run: Run, source: Source) -> None:
     """Loads all that stage 2 needs from the store, since it reads the sources in threads."""
     config, request = source.config, run.request
-    checkpoint = source.checkpoint or (config.inicio and in_utc(config.inicio, config.timezone))
+    checkpoint = source.checkpoint or source.first_checkpoint
     source.start = request.start or checkpoints.read_start(
         checkpoint, config.janela_retroativa, events.oldest_pending(connection, source.id), request.until
     )
