@@ -1,0 +1,62 @@
+"""Names that the table lacks, where a question puts a company or a fund."""
+
+import re
+from collections.abc import Sequence
+
+from lastro.research.language.spelling import is_ordinary
+from lastro.research.language.terms import FEMININE, MASCULINE, OF, Term, term_at
+
+_MOST_WORDS = 3
+_NAME = re.compile(r"[a-z][a-z0-9&]{1,29}")
+_PORTUGUESE = re.compile(
+    r".{3,}(?:mente|[aei]ndo|cao|coes|dades?|mentos?|agem|ou|aram|eram|avam?|ados?|adas?|idos?|idas?|ve[il]s?|inh[oa]s?)"
+)
+_OPTION = re.compile(r"[a-z]{5}\d{2,4}")
+
+
+def _is_strange(term: Term) -> bool:
+    if (term.group, term.sense) != ("plain", "word") or not _NAME.fullmatch(term.text):
+        return False
+    known = is_ordinary(term.text) or is_ordinary(term.text.removesuffix("s"))
+    return not known and not _PORTUGUESE.fullmatch(term.text) and not _OPTION.fullmatch(term.text)
+
+
+def _is_a_place_for_a_name(terms: Sequence[Term], start: int, end: int) -> bool:
+    before, head, after = term_at(terms, start - 1), term_at(terms, start - 2), term_at(terms, end)
+    if before.sense == "holding":
+        return head.text in OF | FEMININE | MASCULINE or head.group == "metric"
+    if before.text not in OF | {"a", "o"}:
+        if before.text in ("e", "ou", "com", "vs", "x"):
+            return bool(head.asset) and after.sense in ("stop", "time", "fresh")
+        if before.sense == "stop":
+            return after.group == "move" or (after.group, after.sense) == ("ask", "figure")
+        return before.text.startswith("cotac") and after.sense in ("stop", "time", "fresh")
+    if head.text in ("e", "ou", "com", ",") and term_at(terms, start - 3).sense in (
+        "name",
+        "code",
+        "unknown",
+    ):
+        return True
+    if before.text in OF:
+        return head.group == "metric" or head.sense == "holding"
+    return (
+        head.group == "ask" or after.group in ("move", "ask") or after.sense in ("dividendos", "fechamento")
+    )
+
+
+def mark_unknown_names(terms: Sequence[Term]) -> None:
+    """Gives the sense `unknown` to each word of such a name."""
+    start = 0
+    while start < len(terms):
+        end = start
+        while _is_strange(term_at(terms, end)):
+            end += 1
+        if 0 < end - start <= _MOST_WORDS and _is_a_place_for_a_name(terms, start, end):
+            for term in terms[start:end]:
+                term.sense = "unknown"
+        start = max(end, start + 1)
+
+
+def unknown_names(terms: Sequence[Term]) -> list[str]:
+    runs = "".join(f" {term.text}" if term.sense == "unknown" else "," for term in terms)
+    return [name.strip() for name in runs.split(",") if name]
