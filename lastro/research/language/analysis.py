@@ -15,11 +15,13 @@ from data_contracts.research_plan import (
 )
 from lastro.research.language import figures, intentions, private
 from lastro.research.language.catalogue import LISTED, asset
-from lastro.research.language.clauses import Clause, attach, classify, may_name, split
+from lastro.research.language.clauses import Clause, split
+from lastro.research.language.kinds import attach, classify, may_name
 from lastro.research.language.mentions import assets_of, read
 from lastro.research.language.periods import find_period, parse_period
 from lastro.research.language.queries import search_text
 from lastro.research.language.resources import word_set
+from lastro.research.language.senses import settle
 from lastro.research.language.terms import EDGE, Term, words_of
 from lastro.research.language.unknown import mark_unknown_names, unknown_names
 
@@ -86,6 +88,7 @@ def _period(
 def analyse(request: RequisicaoPesquisa, today: date) -> AnaliseSemantica:
     """What a request asks for, about what, and for which days."""
     terms = read(request.objetivo)
+    settle(terms)
     mark_unknown_names(terms)
     whole = Clause(terms=terms)
     known = {code: asset(code) for code in request.tickers if code}

@@ -23,6 +23,7 @@ _BY_GROUP: dict[str, Intencao] = {
     "why": "entender_causa",
     "opinion": "buscar_opiniao",
     "judge": "buscar_opiniao",
+    "hint": "buscar_opiniao",
     "news": "buscar_noticias",
 }
 

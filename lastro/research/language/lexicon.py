@@ -12,6 +12,7 @@ _LONGEST_STEM = 14
 class Slot(NamedTuple):
     words: frozenset[str]
     stems: tuple[str, ...]
+    endings: tuple[str, ...]
     optional: bool
 
 
@@ -30,8 +31,9 @@ def _slot(text: str) -> Slot:
         for word in (sets[option[1:]].split("|") if option.startswith("@") else [option])
     ]
     return Slot(
-        frozenset(word for word in options if not word.endswith("*")),
+        frozenset(word for word in options if "*" not in word),
         tuple(word[:-1] for word in options if word.endswith("*")),
+        tuple(word[1:] for word in options if word.startswith("*")),
         text.endswith("?"),
     )
 
@@ -74,7 +76,8 @@ def _end(slots: tuple[Slot, ...], words: Sequence[str], at: int) -> int:
     if not slots:
         return at
     slot = slots[0]
-    fits = at < len(words) and (words[at] in slot.words or words[at].startswith(slot.stems))
+    word = words[at] if at < len(words) else ""
+    fits = word in slot.words or word.startswith(slot.stems) or word.endswith(slot.endings)
     end = _end(slots[1:], words, at + 1) if fits else 0
     return end or (_end(slots[1:], words, at) if slot.optional else 0)
 

@@ -43,7 +43,7 @@ def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
         or after.sense in ("event", "figure")
         or after.text in _SHARES
     ):
-        return before.sense != "holding"
+        return before.sense != "holding" or before.text == "acoes"
     if (
         before.text in ("de", *_ABOUT)
         or before.sense in ("compare", "news", "event")
@@ -59,6 +59,8 @@ def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
     if after.text in _JOINS and any(_is_plain_name(term_at(terms, at + step)) for step in (2, 3)):
         return after.text != "," or _is_plain_name(term_at(terms, at + 2))
     alone = before.sense == "stop" and (after.text in ("hoje", "ontem", "agora", "esta") or len(terms) == 1)
+    if before.text == "acao":
+        return term_at(terms, at - 2).text not in ("a", "uma", "cada", "essa", "esta")
     return alone or before.text in ("acoes", "comprar", "vender", "envolvendo")
 
 
@@ -92,6 +94,8 @@ def _is_author(terms: Sequence[Term], at: int, found: Ativo) -> bool:
         return False
     before, after = term_at(terms, at - 1), term_at(terms, at + 1)
     head = term_at(terms, at - 2) if before.text in OF | _ARTICLES else before
+    if head.sense in ("word", "time") and term_at(terms, at - 3).group == "opinion":
+        head = term_at(terms, at - 3)  # "o relatório novo da XP"
     if head.text in ("segundo", "conforme", "de acordo com"):
         return True
     if head.text in ("e", "ou") and term_at(terms, at - 3).sense == "author":
@@ -100,7 +104,7 @@ def _is_author(terms: Sequence[Term], at: int, found: Ativo) -> bool:
         after = term_at(terms, at + 4)
     elif after.text in ("esta", "estao", "anda", "tem", "ainda"):
         after = term_at(terms, at + 2)
-    if after.text in word_set("market", "verbs_of_opinion"):
+    if after.text in word_set("market", "verbs_of_opinion") and (broker or after.sense == "view"):
         return True
     if head.text not in word_set("market", "nouns_of_opinion") or before.text not in OF | {head.text}:
         return head.group == "opinion" and before.text in OF and after.text in _ABOUT and head.text[-1] != "m"

@@ -89,6 +89,8 @@ def scan(text: str) -> list[Term]:
         group, sense = ("plain", _plain_sense(words[at]))
         if phrase and phrase_end == end:
             group, sense = phrase.group, phrase.sense
+        elif end > at + 1:
+            sense = "word"
         terms.append(
             Term(" ".join(words[at:end]), group, sense, tokens[at:end], meanings if name_end == end else ())
         )

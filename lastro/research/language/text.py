@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-STOPS = frozenset(",;:.?!\n")
+STOPS = frozenset(",;:.?!+\n")
 
 _MARKS = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -13,7 +13,7 @@ _TOKEN = re.compile(
       (?P<percent>(?:(?<![^ (])[-+])?[0-9]{1,6}(?:[.,][0-9]{1,4})?)\ ?(?:%|por\ ?cento\b)
     | (?P<number>[0-9]{1,12}(?:[.,/-][0-9]{1,12}){1,5})
     | (?P<word>[a-z0-9]+(?:&[a-z0-9]+)?)(?:\.sa\b)?
-    | (?P<stop>[,;:?!\n]|(?<!\b[a-z])\.(?![a-z0-9]))
+    | (?P<stop>[,;:?!\n]|(?<=\ )\+|(?<!\b[a-z])\.(?![a-z0-9]))
     """,
     re.VERBOSE,
 )

@@ -1,0 +1,201 @@
+"""The kinds of information that each clause asks for.
+
+A cue governs what comes after it: in "riscos para os dividendos" the dividends are a passing mention,
+and in "os dividendos estão em risco?" they are asked for.
+"""
+
+from collections.abc import Sequence
+
+from data_contracts.research_plan import TipoInformacao
+from lastro.research.language.catalogue import LISTED
+from lastro.research.language.clauses import QUALITATIVE, Clause
+from lastro.research.language.terms import Term
+
+_CUES = (*QUALITATIVE, "metric", "ask", "move", "judge", "fact")
+_FACTS = ("date", "define", "office")
+_PRESENT = (
+    "atual",
+    "atuais",
+    "hoje",
+    "agora",
+    "preco atual",
+    "valor atual",
+    "desse",
+    "esse",
+    "nesse",
+    "neste",
+)
+
+
+def may_name(term: Term) -> bool:
+    """Whether the term is an asset, or would be one if a figure were asked for: "juros", "a bolsa"."""
+    return bool(term.asset) or any(alias.mark == "#" for alias in term.aliases)
+
+
+def _is_a_figure_itself(term: Term) -> bool:
+    """To name a rate, an index, a currency or a coin is to name a number, which a company is not."""
+    return term.asset.tipo not in LISTED if term.asset else may_name(term)
+
+
+def _is_qualitative(clause: Clause) -> bool:
+    if clause.before(*_FACTS).has("why", "opinion", "news", "impact", "risk"):
+        return True
+    if clause.has(*_FACTS):
+        return clause.has("why", "forecast", "impact", "risk", "news") or (
+            clause.has("view", "best") and not clause.has("office")
+        )
+    if clause.has("judge"):
+        return not (
+            clause.has("metric") and clause.says("mais barata", "mais barato", "mais cara", "mais caro")
+        )
+    if clause.has("future") and not clause.before("future").has("ask"):
+        return clause.has("metric", "sector", "topic") or any(map(may_name, clause.terms))
+    if clause.has("best"):
+        return not clause.has("metric")
+    return clause.has("topic", "event") and not clause.before("topic", "event").has("metric", "ask")
+
+
+def _is_factual(clause: Clause, qualitative: bool) -> bool:
+    if qualitative:
+        return clause.before(*QUALITATIVE).has("office") and not clause.has("impact", "view", "best", "topic")
+    if clause.has("date") and clause.has("maxima", "minima", "move") and not clause.has("office"):
+        return False
+    return clause.has(*_FACTS) or (clause.has("person") and not clause.has("metric"))
+
+
+def _states_a_move(clause: Clause) -> bool:
+    if clause.has("percent") and clause.has("move", "shift", "variacao"):
+        return not clause.before("move", "shift", "variacao").has("impact", "forecast", "topic")
+    if clause.has("impact", "forecast") or clause.before("move", "shift").has("context", "date", "authority"):
+        return False
+    if clause.has("why"):
+        return clause.has("move", "shift") and not clause.has("date") and not clause.says("perdeu", "ganhou")
+    return clause.before("opinion").has("move")
+
+
+def _is_numeric(clause: Clause) -> bool:
+    head = clause.before(*QUALITATIVE, *_FACTS)
+    if head.has("figure") or _states_a_move(clause):
+        return True
+    if clause.has("impact", "forecast", "define") or (clause.has("future") and clause.kinds):
+        return False
+    if "factual" in clause.kinds:
+        return head.has("metric") and not clause.has("date")
+    if head.has("metric") or (clause.has("ask") and not clause.kinds):
+        return True
+    if clause.has("judge") and not clause.has("why", "context"):
+        return clause.has("metric") or head.has("price") or any(map(_is_a_figure_itself, head.terms))
+    if clause.has("view") and clause.has("metric") and not clause.has("why", "context"):
+        at = clause.first("metric") or 0
+        return Clause(terms=clause.terms[max(0, at - 1) : at + 2]).says(*_PRESENT)
+    return not clause.kinds and clause.has("shift") and not clause.has("authority", "word")
+
+
+def _by_cues(clause: Clause, has_subject: bool) -> None:
+    qualitative = _is_qualitative(clause)
+    if qualitative:
+        clause.kinds.add("qualitativa")
+    if _is_factual(clause, qualitative):
+        clause.kinds.add("factual")
+    if not _is_numeric(clause):
+        return
+    # "O preço do petróleo" is the figure of something with no code.
+    if clause.has("thing") and not any(map(may_name, clause.before("thing").terms)):
+        if not qualitative and clause.has("metric", "ask"):
+            clause.kinds.add("factual")
+        if not qualitative and any(map(_is_a_figure_itself, clause.terms)) and clause.has("asset"):
+            clause.kinds.add("numerica")
+    elif has_subject or (not qualitative and clause.has("metric")):
+        clause.kinds.add("numerica")
+
+
+def _is_bare(clause: Clause) -> bool:
+    """Whether the clause only names assets: "qual a selic hoje"."""
+    others = Clause(terms=[term for term in clause.terms if not may_name(term)])
+    return len(others.terms) < len(clause.terms) and not others.has("word", "thing", "sector", *_CUES)
+
+
+def _asks_by_naming(clause: Clause, previous: Clause, following: Clause) -> bool:
+    """Whether a clause that only names an asset, beside others, asks for its figure."""
+    if clause.terms[0].text in ("qual", "como") or clause.has("percent"):
+        return not following.has("impact", "forecast") or following.opener == "e"
+    if "qualitativa" in previous.kinds and clause.opener == "e" and may_name(previous.terms[-1]):
+        return clause.says(*_PRESENT)
+    if following.has("impact", "forecast") and following.opener != "e":
+        return False
+    follows_a_fact = previous.kinds == {"factual"} and not may_name(previous.terms[-1])
+    joined = following.opener == "e" and following.terms[0].sense not in ("view", "best", "risk")
+    leads = not previous.terms and bool(following.kinds) and (joined or following.kinds == {"factual"})
+    return clause.has("time", "fresh") or (
+        any(map(_is_a_figure_itself, clause.terms)) and (leads or follows_a_fact)
+    )
+
+
+def _by_question_word(clause: Clause) -> TipoInformacao | None:
+    """The kind of a clause with no cue that comes after another: "... e o que anima o mercado"."""
+    opening = " ".join(term.text for term in clause.terms[:2])
+    if clause.has("word") and opening.startswith(
+        ("o que", "como ", "se ", "sera que", "da para", "tem algum")
+    ):
+        return "qualitativa"
+    if clause.has("detail") and clause.opener in ("e", "+", "?") and not clause.has("compare"):
+        return "factual"
+    return None
+
+
+def _default(whole: Clause, has_subject: bool) -> TipoInformacao:
+    """The kind of a question that has no cue."""
+    strange = sum(term.sense == "word" and not may_name(term) for term in whole.terms)
+    if whole.has("detail") or (whole.has("thing") and not whole.has("asset", "move", "shift")):
+        return "factual"
+    if has_subject and not strange and not whole.has("sector", "group", "thing", "authority"):
+        return (
+            "factual"
+            if whole.says("qual") and whole.has("holding") and not whole.has("asset")
+            else "numerica"
+        )
+    if any(term.sense == "code" or (term.asset and _is_a_figure_itself(term)) for term in whole.terms):
+        wanted = whole.has("time", "fresh", "number", "percent") or whole.says(
+            "qual", "preciso", "quero", "me"
+        )
+        return (
+            "numerica" if wanted or (strange == 1 and not whole.says("e", "como", "que")) else "qualitativa"
+        )
+    if whole.has("asset"):
+        return "factual" if whole.says("qual") and strange == 1 else "qualitativa"
+    about_markets = whole.has("sector", "group", "holding", "authority") or whole.says("mercado", "economia")
+    if whole.has("move", "shift") or ((about_markets or has_subject) and not whole.says("qual", "quais")):
+        return "qualitativa"
+    return "qualitativa" if whole.says("mercado", "economia") else "factual"
+
+
+def classify(clauses: Sequence[Clause], has_subject: bool) -> None:
+    """Sets the kinds of each clause. At least one clause gets a kind."""
+    for clause in clauses:
+        _by_cues(clause, has_subject)
+    padded = [Clause(), *clauses, Clause()]
+    for previous, clause, following in zip(padded, clauses, padded[2:], strict=False):
+        if clause.kinds:
+            continue
+        if _is_bare(clause):
+            clause.kinds.update(["numerica"] if _asks_by_naming(clause, previous, following) else [])
+        elif previous.kinds and (kind := _by_question_word(clause)):
+            clause.kinds.add(kind)
+    if not any(clause.kinds for clause in clauses):
+        kind = _default(Clause(terms=[term for clause in clauses for term in clause.terms]), has_subject)
+        for clause in clauses:
+            clause.kinds.add(kind)
+
+
+def attach(clauses: Sequence[Clause]) -> None:
+    """A clause that asks for nothing belongs with the one before it, or else with the first that asks.
+
+    A move whose cause is asked for is part of that search.
+    """
+    kinds = next((clause.kinds for clause in clauses if clause.kinds), set())
+    explained = any("qualitativa" in clause.kinds and clause.has("why", "news") for clause in clauses)
+    for clause in clauses:
+        kinds = clause.kinds = clause.kinds or set(kinds)
+    for clause in clauses:
+        if explained and clause.has("move", "shift", "percent"):
+            clause.kinds.add("qualitativa")
