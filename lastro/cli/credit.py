@@ -106,7 +106,7 @@ def replay(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Try rejected rows and stuck updates again, and release what is held."""
+    """Retry rejected rows and stuck updates, and release holds."""
     with clear_errors(as_json):
         from lastro.credit import request
 
@@ -192,7 +192,7 @@ def discard(
 
 @app.command()
 def demo() -> None:
-    """Run the example portfolio in a throwaway store, and show its records."""
+    """Run the example portfolio in a throwaway store."""
     package = Path(lastro.__file__).parent
     examples = next(
         folder for folder in (package / "examples", package.parent / "examples") if folder.is_dir()
@@ -208,7 +208,7 @@ def demo() -> None:
         say()
         views.show_records(reports.records())
     say()
-    say("The example has one bad row on purpose. Its store was temporary; to keep the records, run:")
+    say("The example has one bad row on purpose. To keep its records, run:")
     say(f"  lastro credit run {os.path.relpath(examples / 'fontes.json')}")
     if result.fontes_falhadas:
         raise typer.Exit(FAILED)

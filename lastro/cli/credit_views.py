@@ -1,5 +1,6 @@
 """The credit commands' output for people. CPFs are masked everywhere but in the records themselves."""
 
+import textwrap
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
@@ -8,11 +9,12 @@ from pathlib import PurePath
 from data_contracts.base import iso
 from data_contracts.credit import ResultadoExecucao
 from data_contracts.credit_reports import Descarte, EstadoCredito, Pendencia, RegistroCredito
-from lastro.cli.output import print_table, say
-from lastro.core.masking import mask
+from lastro.cli.output import console, print_table, say
+from lastro.core.masking import mask, printable
 from lastro.credit import summary
 
 _FIRST_ITEMS = 10
+_SHORT_ID = 8
 
 
 def show_result(result: ResultadoExecucao, *, hints: bool = True) -> None:
@@ -25,14 +27,12 @@ def show_result(result: ResultadoExecucao, *, hints: bool = True) -> None:
         print_table(["Source", "Currency", "=Part", ">Rows", ">Amount"], shown)
     say()
     for failure in result.fontes_falhadas:
-        say(f"Source {failure.id_fonte} failed: {failure.motivo}", "red")
+        _paragraph(f"Source {failure.id_fonte} failed: {failure.motivo}", "red")
     for item in result.resumo_execucao.para_reprocessamento[:_FIRST_ITEMS]:
-        say(
-            f"Needs attention ({mask(item.idempotency_key)}): {item.motivo_falha}. {item.recomendacao_acao}.",
-            "yellow",
-        )
+        say(f"Needs attention ({mask(item.idempotency_key)}):", "yellow")
+        _paragraph(f"  {item.motivo_falha}. {item.recomendacao_acao}.")
     for warning in result.avisos[:_FIRST_ITEMS]:
-        say(f"Warning from {warning.id_fonte}: {warning.mensagem}")
+        _paragraph(f"Warning from {warning.id_fonte}: {warning.mensagem}")
     if len(result.avisos) > _FIRST_ITEMS:
         say(f"And {len(result.avisos) - _FIRST_ITEMS} more warnings, which --json lists.")
     for source, checkpoint in result.checkpoints.items():
@@ -42,9 +42,14 @@ def show_result(result: ResultadoExecucao, *, hints: bool = True) -> None:
 
 
 def show_records(records: Iterable[RegistroCredito]) -> None:
-    columns = ["=Client", "Currency", ">Balance", ">Paid", ">Limit", ">Late", ">Due", ">Renegotiated"]
-    if not print_table(columns, (list(dict(record).values()) for record in records)):
+    rows = ((r.identificador_cliente, r.moeda, r.saldo, r.total_pago, r.limite, _marks(r)) for r in records)
+    if not print_table(["Client", "=Cur.", ">Balance", ">Paid", ">Limit", "Marks"], rows):
         say("No records.")
+
+
+def _marks(record: RegistroCredito) -> str:
+    counts = {"late": record.atrasos, "due": record.vencimentos, "reneg.": record.renegociacoes}
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
 def show_status(status: EstadoCredito) -> None:
@@ -52,41 +57,41 @@ def show_status(status: EstadoCredito) -> None:
         say("No source has been read yet.")
         return
     print_table(
-        ["Source", "Kind", "=Checkpoint", "Waiting", "Last failure"],
+        ["Source", "=Kind", "=Checkpoint", "Waiting"],
         (
             (
                 s.id_fonte,
                 s.tipo_fonte,
                 _time(s.checkpoint),
                 ", ".join(f"{n:,} {kind}" for kind, n in s.pendencias.items()),
-                s.ultima_falha,
             )
             for s in status.fontes
         ),
     )
+    for source in status.fontes:
+        if source.ultima_falha:
+            _paragraph(f"Source {source.id_fonte} failed in its last run: {source.ultima_falha}", "red")
     say()
     print_table(
-        ["Run", "=Started", "=State", ">Rows", ">Applied", ">Ignored", ">Failed"],
+        ["=Run", "=Started", "=State", ">Applied", ">Ignored", ">Failed"],
         (
-            (r.id_execucao, _time(r.inicio), r.estado, r.total_eventos, r.atualizados, r.ignorados, r.falhas)
+            (r.id_execucao[:_SHORT_ID], _time(r.inicio), r.estado, r.atualizados, r.ignorados, r.falhas)
             for r in status.execucoes
         ),
     )
 
 
 def show_pending(items: Iterator[Pendencia], limit: int) -> None:
-    rows = (
-        (
-            item.id,
-            item.tipo,
-            _place(item),
-            mask(item.identificador_cliente or ""),
-            item.valor,
-            mask(item.motivo),
-        )
-        for item in islice(items, limit)
-    )
-    if not print_table(["=Id", "=Kind", "Where", "=Client", ">Amount", "Reason"], rows):
+    """Two lines for each item, since a reason is too long for a table's column."""
+    shown = 0
+    for item in islice(items, limit):
+        rows = f"{item.linhas:,} row(s)" if item.tipo == "retido" else ""
+        amount = "" if item.valor is None else f"{item.valor:,} {item.moeda or ''}"
+        facts = item.id, item.tipo, mask(item.identificador_cliente or ""), amount, rows
+        say("  ".join(filter(None, facts)), "bold")
+        _paragraph(f"  {_place(item)}: {mask(item.motivo)}")
+        shown += 1
+    if not shown:
         say("Nothing is waiting.")
     elif next(items, None):
         say(f"These are the first {limit}; see --limit, --kind and --source.")
@@ -96,6 +101,14 @@ def show_discarded(dropped: Descarte) -> None:
     say(f"Discarded {len(dropped.descartados):,} item(s).")
     if any(item.tipo == "nao_entregue" for item in dropped.descartados):
         say("A discarded update stays in Lastro's records, and is not sent again.", "yellow")
+
+
+def _paragraph(text: str, style: str = "") -> None:
+    """On a terminal, lines break between words. In a log, a message stays on one line."""
+    screen, text = console(), printable(text)
+    wrapped = textwrap.wrap(text, screen.width, subsequent_indent="  ", break_on_hyphens=False)
+    for line in wrapped if screen.is_terminal else [text]:
+        say(line, style)
 
 
 def _place(item: Pendencia) -> str:
