@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from data_contracts.credit_reports import Descarte, Pendencia
 from lastro.core.database import open_store
 from lastro.core.errors import UsageError
+from lastro.core.masking import printable
 from lastro.core.settings import Settings, load
 from lastro.core.times import now
-from lastro.credit.store import events, holds, pending, queue, rejections
+from lastro.credit.store import events, holds, pending, queue, rejections, sources
 from lastro.credit.store.locks import delivery_lock, source_lock
 from lastro.credit.store.tables import discards
 
@@ -22,6 +23,7 @@ def discard(
 
     A discarded update stays in our records, and the credit system never gets it.
     """
+    reason, ids = printable(reason), list(map(printable, ids))
     if not reason.strip():
         raise UsageError("reason: say why, since it is kept with what is dropped")
     if bool(ids) == bool(kinds) or (ids and source):
@@ -35,6 +37,7 @@ def discard(
 
     with open_store(settings) as store, ExitStack() as locks:
         with store.reading() as connection:
+            sources.require(connection, source)
             owners = sorted({item.id_fonte for item in chosen(connection)})
         for owner in owners:
             locks.enter_context(source_lock(store, owner, settings))

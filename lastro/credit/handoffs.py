@@ -88,6 +88,8 @@ def _write_list(file: BinaryIO, items: Iterable[bytes]) -> None:
 
 def write(folder: Path, stage: int, output: Handoff | Collected | Contract) -> None:
     """Writes a stage's JSON, readable by the user alone since it holds CPFs."""
+    for name in FILE_NAMES[stage - 1 :]:  # an earlier run's would pass for this one's, if it fails
+        (folder / name).unlink(missing_ok=True)
     path = folder / FILE_NAMES[stage - 1]
     path.touch(mode=0o600)
     with path.open("wb") as file:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from data_contracts.credit_reports import EstadoCredito, EstadoFonte, Pendencia, RegistroCredito
 from lastro.core.database import open_store
+from lastro.core.masking import printable
 from lastro.core.settings import Settings, load
 from lastro.credit.store import pending as pending_store
 from lastro.credit.store import records as records_store
@@ -13,6 +14,7 @@ from lastro.credit.store import runs, sources
 
 def records(client: str | None = None) -> Iterator[RegistroCredito]:
     """Every record, or one client's. A CPF or CNPJ may come with punctuation, or without its zeros."""
+    client = client and printable(client)
     with open_store(load(Settings)) as store, store.reading() as connection:
         if client is None:
             yield from records_store.listed(connection, None)
@@ -25,6 +27,7 @@ def records(client: str | None = None) -> Iterator[RegistroCredito]:
 def pending(source: str | None = None, kinds: Collection[str] = ()) -> Iterator[Pendencia]:
     """What is held, rejected, undelivered, pending or deferred, in that order."""
     with open_store(load(Settings)) as store, store.reading() as connection:
+        sources.require(connection, source)
         yield from pending_store.listed(connection, source, kinds)
 
 

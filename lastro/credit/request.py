@@ -1,5 +1,7 @@
 """What a run is asked to do, checked before anything is changed."""
 
+import os.path
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,9 +11,11 @@ from typing import Any, Literal
 from data_contracts.base import loads
 from lastro.core.database import open_store
 from lastro.core.errors import UsageError
+from lastro.core.masking import printable
 from lastro.core.settings import Settings
 from lastro.core.times import now, parse_time
 from lastro.credit import sources_file
+from lastro.credit.handoffs import FILE_NAMES
 from lastro.credit.source import Source
 from lastro.credit.sources_file import SourcesFile
 from lastro.credit.store import pending, sources
@@ -57,6 +61,7 @@ def replay(settings: Settings, targets: Sequence[str], *, replace: bool, append:
     """Each target is a pending item's id, a source's id or a sources file. None means every source."""
     if replace and append:
         raise UsageError("choose --replace or --append, not both")
+    targets = list(map(printable, targets))
     with open_store(settings) as store, store.reading() as connection:
         known = sources.stored(connection)
         found = {target: item for target in targets if (item := pending.find(connection, target))}
@@ -65,9 +70,10 @@ def replay(settings: Settings, targets: Sequence[str], *, replace: bool, append:
     whole = {name for name in targets if name in known} if targets else set(backlog)
     for target in targets:
         if target not in known and target not in found:
-            if not Path(target).is_file():
+            file = sources_file.load_sources(target) if os.path.isfile(target) else None  # noqa: PTH113
+            if not file or file.lone:
                 raise UsageError(f"{target}: no pending item, source or sources file has this name")
-            given |= {source.id: source for source in _sources(sources_file.load_sources(target))}
+            given |= {source.id: source for source in _sources(file)}
     whole |= set(given)
     if whole and found:
         raise UsageError("give either pending items or whole sources, not both")
@@ -106,9 +112,12 @@ def _sources(file: SourcesFile) -> list[Source]:
 def _handoffs_folder(given: str | Path | None) -> Path | None:
     if given is None:
         return None
-    folder = Path(given).expanduser()
+    folder = sources_file.user_path(given)
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise UsageError(f"handoffs: cannot create {folder}: {error.strerror}") from None
+        raise UsageError(f"handoffs: cannot create files in {folder}: {error.strerror}") from None
+    if taken := [name for name in FILE_NAMES if (folder / name).is_dir()]:
+        raise UsageError(f"handoffs: {folder / taken[0]} is a folder")
     return folder

@@ -1,6 +1,7 @@
 """Reads a sources file, or makes one for a lone events file. A mistake is a `UsageError` naming its key."""
 
 import json
+import os.path
 import re
 from contextlib import closing
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from lastro.credit.reading.files import read_file
 
 LONE_SOURCE = "avulso"
 MAX_CHARACTERS = 64 * 2**20
-_SOURCES_KEYS = re.compile(r'\s*[\[{].*?"(fontes|tipo_fonte|endpoint_ou_url)"\s*:', re.DOTALL)
+_SOURCES_KEYS = re.compile(r'\s*[\[{/#].*?"(fontes|tipo_fonte|endpoint_ou_url)"\s*:', re.DOTALL)
 _MOST_PROBLEMS = 8
 
 
@@ -44,12 +45,14 @@ def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None
     if not isinstance(given, str | Path):
         loaded = SourcesFile(validate(_as_json(given), "sources"), Path.cwd())
     else:
-        path = Path(given).expanduser().absolute()
+        path = user_path(given).absolute()
         try:
+            if path.is_fifo() or path.is_char_device():
+                raise UsageError(f"{given}: a pipe cannot be read twice; save it to a file first")
             with open_text(path) as file:
                 head = file.read(2**16)
                 if not _SOURCES_KEYS.match(head):
-                    return _lone_file(path.resolve(), source or LONE_SOURCE, head)
+                    return _lone_file(path.resolve(), LONE_SOURCE if source is None else source, head)
                 text = head + file.read(MAX_CHARACTERS)
         except OSError as error:
             raise UsageError(f"{given}: {error.strerror}") from None
@@ -59,6 +62,14 @@ def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None
     if source is not None:
         raise UsageError("--source goes with an events file; a sources file names its own sources")
     return loaded
+
+
+def user_path(given: str | Path) -> Path:
+    """A path that was typed, with `~` expanded. It must be text that the store and Prefect can keep."""
+    path = Path(os.path.expanduser(given))  # noqa: PTH111  # Path's would raise on `~a.csv`
+    if (shown := printable(str(path.absolute()))) != str(path.absolute()):
+        raise UsageError(f"{shown}: the path is not plain UTF-8 text; rename it")
+    return path
 
 
 def _lone_file(path: Path, source: str, head: str) -> SourcesFile:

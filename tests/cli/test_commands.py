@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from decimal import Decimal
 
 import jsonschema
@@ -9,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from data_contracts.base import loads
+from lastro.cli import output
 from lastro.cli.main import app
 from tests.conftest import ROOT
 from tests.support.office import ANA, CAIO, file_source, inline_source, row
@@ -77,6 +79,12 @@ def test_a_day_of_commands(call, prefect, desk):
         (["run", "names.csv"], "identificador_cliente"),
         (["run", "a.csv", "--until", "tomorrow"], "until: write a time"),
         (["run", "a.csv", "--handoffs", "a.csv/x"], "handoffs: cannot create"),
+        (["run", "a.csv", "--handoffs", "taken"], "6-send.json is a folder"),
+        (["run", "a.csv", "--source", ""], "--source"),
+        (["run", "~nobody-at-all.csv"], "No such file"),
+        (["run", "mar\udce7o.csv"], "not plain UTF-8"),
+        (["run", "pipe"], "save it to a file"),
+        (["run", "commented.json"], "line 1, column 1"),
         (["backfill", "a.csv", "--from", "2025-02-01", "--to", "2025-01-01"], "from: must not be later"),
         (["replay", "--replace", "--append"], "not both"),
         (["discard", "--reason", "all of it"], "name the items"),
@@ -86,6 +94,9 @@ def test_bad_usage_exits_2_names_the_cause_and_changes_nothing(call, desk, home,
     desk.sources(file_source(moeda="BRL"))
     desk.write("a.csv", row())
     (desk.folder / "names.csv").write_text("nome;idade\nAna;3\n")
+    (desk.folder / "commented.json").write_text('// ours\n{"fontes": []}')
+    (desk.folder / "taken" / "6-send.json").mkdir(parents=True)
+    os.mkfifo(desk.folder / "pipe")
     done = call("credit", *arguments, "--json")
     assert (done.exit_code, message in done.stderr, message in json.loads(done.stdout)["erro"]) == (
         2,
@@ -93,6 +104,24 @@ def test_bad_usage_exits_2_names_the_cause_and_changes_nothing(call, desk, home,
         True,
     )
     assert not (home / "lastro.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["pending", "--source", "arquivo"], "the sources are arquivos"),
+        (["discard", "--kind", "rejeitado", "--source", "arquivo", "--reason", "x"], "never been run"),
+        (["discard", "r-\udcff", "--reason", "caf\udce9"], "nothing in the pending list"),
+        (["replay", "r-\udcff"], "no pending item"),
+        (["replay", "r" * 300], "no pending item"),
+        (["replay", "a.csv"], "no pending item"),
+    ],
+)
+def test_a_name_that_the_store_does_not_know_exits_2(call, desk, arguments, message):
+    desk.write("a.csv", row("cem"))
+    desk.run()
+    done = call("credit", *arguments, "--json")
+    assert (done.exit_code, message in json.loads(done.stdout)["erro"], len(desk.pending())) == (2, True, 1)
 
 
 def test_a_prefect_server_that_is_down_is_one_clear_line(lastro, desk):
@@ -120,6 +149,24 @@ def test_records_are_exact_in_json_and_stay_text_in_a_spreadsheet_and_a_terminal
     for spelling in ("012.345.678-90", "1234567890"):
         assert '"saldo":2.00' in call("credit", "records", "--json", "--client", spelling).stdout
     assert call("credit", "records", "--json", "--client", "nobody").stdout == "[]\n"
+
+
+def test_the_reports_fit_80_columns_and_break_no_word_or_number(call, desk, monkeypatch):
+    monkeypatch.setattr(output, "_WIDTH_OF_A_PIPE", 80)
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    company = "11222333000181"
+    kinds = {"emprestimo": "98765432.10", "pagamento": "12345678.90", "limite": "99000000", "atraso": "0"}
+    rows = [row(amount, cpf=company, tipo=kind) for kind, amount in kinds.items()]
+    desk.write("extrato-do-cartao.csv", *rows, row(tipo="saque no caixa", data="31/11/2025"))
+    desk.run(file_source(), file_source("missing.csv", "pagamentos"))
+    for command, words in {
+        "records": {company, "86,419,753.20", "12,345,678.90", "99,000,000.00", "late"},
+        "pending": {"extrato-do-cartao.csv:6:", "calendário;", "desconhecido", "100.00"},
+        "status": {"pagamentos", "com_falhas", "rejeitado", "encontrado:"},
+    }.items():
+        text = re.sub(r"\x1b\[[0-9;]*m", "", call("credit", command).stdout)
+        assert words <= set(text.split())
+        assert max(map(len, text.splitlines())) <= 80
 
 
 def test_contracts_gives_a_valid_schema_for_each_handoff(call, desk):

@@ -39,7 +39,8 @@ def arrival(connection: sa.Connection, read: Read) -> datetime | None:
     query = sa.select(sa.func.max(reads.c.read_at)).filter_by(
         source=read.source, state=APPLIED, digest=read.digest, lineage=read.lineage
     )
-    return connection.scalar(query)
+    moment: datetime | None = connection.scalar(query)
+    return moment
 
 
 def times(connection: sa.Connection, ids: Sequence[int]) -> dict[int, int]:

@@ -10,6 +10,8 @@ import sqlalchemy as sa
 from data_contracts.base import dumps
 from data_contracts.credit_sources import Mapeamento
 from lastro.core.database import upsert
+from lastro.core.errors import UsageError
+from lastro.core.masking import printable
 from lastro.core.times import now
 from lastro.credit.source import Read, Source, definition, fingerprint
 from lastro.credit.store.tables import mappings, sources
@@ -17,6 +19,13 @@ from lastro.credit.store.tables import mappings, sources
 
 def stored(connection: sa.Connection) -> dict[str, Any]:
     return {row.id: row for row in connection.execute(sa.select(sources).order_by(sources.c.known_since))}
+
+
+def require(connection: sa.Connection, source: str | None) -> None:
+    """A mistyped source must not pass for one with nothing waiting."""
+    if source is not None and source not in (known := stored(connection)):
+        names = f"; the sources are {', '.join(known)}" if known else ""
+        raise UsageError(f'source: "{printable(source)}" has never been run{names}')
 
 
 def register(connection: sa.Connection, listed: Sequence[Source], planned_end: datetime | None) -> None:
