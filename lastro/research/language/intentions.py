@@ -3,22 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from data_contracts.research_plan import Alegacao, Ativo, Intencao, Metrica
+from lastro.research.language.claims import OF_THE_QUOTE
 from lastro.research.language.clauses import Clause
 from lastro.research.language.terms import Term
 
 _MOST_KEYWORDS = 12
 _KEY_GROUPS = ("metric", "move", "shift", "why", "opinion", "judge", "news", "context", "fact")
-_QUOTE = (
-    "preco",
-    "variacao",
-    "abertura",
-    "maxima",
-    "minima",
-    "fechamento",
-    "volume",
-    "valor_mercado",
-    "faixa_52_semanas",
-)
 _BY_GROUP: dict[str, Intencao] = {
     "why": "entender_causa",
     "opinion": "buscar_opiniao",
@@ -46,7 +36,7 @@ def of_figures(
             continue
         elif metric in ("dividendos", "dividend_yield"):
             yield "obter_dividendos"
-        elif metric in _QUOTE or metric == "acumulado":
+        elif metric in OF_THE_QUOTE or metric == "volume":
             yield "obter_historico" if past else "obter_cotacao"
         else:
             yield "obter_fundamentos"

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 from data_contracts.research_plan import TipoInformacao
 from lastro.research.language.catalogue import LISTED
+from lastro.research.language.claims import moves_a_price
 from lastro.research.language.clauses import QUALITATIVE, Clause
-from lastro.research.language.terms import Term
+from lastro.research.language.terms import Term, may_name
 
 _CUES = (*QUALITATIVE, "metric", "ask", "move", "judge", "fact")
 _FACTS = ("date", "define", "office")
@@ -25,11 +26,6 @@ _PRESENT = (
     "nesse",
     "neste",
 )
-
-
-def may_name(term: Term) -> bool:
-    """Whether the term is an asset, or would be one if a figure were asked for: "juros", "a bolsa"."""
-    return bool(term.asset) or any(alias.mark == "#" for alias in term.aliases)
 
 
 def _is_a_figure_itself(term: Term) -> bool:
@@ -105,8 +101,12 @@ def _by_cues(clause: Clause, has_subject: bool) -> None:
             clause.kinds.add("factual")
         if not qualitative and any(map(_is_a_figure_itself, clause.terms)) and clause.has("asset"):
             clause.kinds.add("numerica")
-    elif has_subject or (not qualitative and clause.has("metric")):
+    elif has_subject:
         clause.kinds.add("numerica")
+    elif not qualitative and clause.has("metric"):
+        # Anything has a price ("o preço da energia"), but only an asset has a P/L.
+        priced = clause.has("word", "sector") and not clause.has("holding") and moves_a_price(clause)
+        clause.kinds.add("factual" if priced else "numerica")
 
 
 def _is_bare(clause: Clause) -> bool:

@@ -3,88 +3,94 @@
 from collections.abc import Iterable, Sequence
 
 from data_contracts.research_plan import Ativo
-from lastro.research.language.catalogue import LISTED, issuer
+from lastro.research.language.catalogue import issuer
 from lastro.research.language.resources import table, word_set
 from lastro.research.language.terms import FEMININE, MASCULINE, OF, Term, scan, term_at
 
 _ARTICLES = FEMININE | MASCULINE
 _JOINS = frozenset({"e", "ou", ",", "x", "vs", "versus", "com"})
 _ABOUT = frozenset({"sobre", "para", "pro", "pros", "pras", "quanto ao", "em relacao"})
+_SHARES = frozenset({"shares", "stock", "sa"})
+_SIGNED = frozenset({"analistas", "economistas", "estrategistas", "research", "carteira recomendada"})
+_BELONGINGS = frozenset({"holding", "event", "office", "person", "news", "view", "risk"})
 
 
-def _is_company_word(term: Term) -> bool:
+def _belongs_to_a_company(term: Term) -> bool:
     """Whether a company has one of these: a price, shares, results, a head office."""
-    return term.group == "metric" or term.sense in ("holding", "event", "office", "person")
+    return term.group == "metric" or term.sense in _BELONGINGS
 
 
-def _beside_market_words(terms: Sequence[Term], at: int) -> bool:
+def _is_the_listed_b3(terms: Sequence[Term], at: int) -> bool:
+    """B3 is the exchange, except in "o lucro da B3", "o preço das ações da B3" and the like."""
+    if term_at(terms, at - 1).text not in OF:
+        return False
+    owned = term_at(terms, at - 2)
+    if owned.text == "acoes":
+        return term_at(terms, at - 4).group == "metric"
+    return _belongs_to_a_company(owned) and owned.text not in word_set("market", "of_the_exchange")
+
+
+def _is_beside_market_words(terms: Sequence[Term], at: int) -> bool:
     before, after = term_at(terms, at - 1), term_at(terms, at + 1)
     if before.text in OF:
-        owned = term_at(terms, at - 2)
-        if terms[at].text == "b3":
-            return _is_company_word(owned) and owned.text not in word_set("market", "of_the_exchange")
-        return _is_company_word(owned) and after.text not in OF
-    if before.text in _ARTICLES - {"na", "no"} and terms[at].text != "b3":
-        return after.group == "move" or (before.text == "a" and after.sense == "dividendos")
-    return before.sense == "preco" and before.text.startswith(("cotac", "preco")) and after.text not in OF
-
-
-def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
-    """Whether an ordinary word with no article is used as a name: "dividendos vale", "vale cai 2%"."""
-    term, before, after = terms[at], term_at(terms, at - 1), term_at(terms, at + 1)
-    if before.asset and term.tokens[0].gap != "/":
-        return (term.text != "vale" and before.asset.tipo in LISTED) or after.text in ("e", "ou")
-    if term.sense == "greeting":
-        return before.group == "metric" or after.group == "move"
-    if before.text in MASCULINE or (before.text in ("um", "quanto", "nao", "que") and after.group != "move"):
-        return False
-    if (
-        after.group in ("move", "metric", "news")
-        or after.sense in ("event", "figure")
-        or after.text in _SHARES
-    ):
-        return before.sense != "holding" or before.text == "acoes"
-    if (
-        before.text in ("de", *_ABOUT)
-        or before.sense in ("compare", "news", "event")
-        or before.group == "metric"
-    ):
-        return after.text not in OF and after.text not in _ARTICLES
-    if (before.text in _JOINS and term_at(terms, at - 2).asset) or before.asset:
-        return (
-            after.sense in ("stop", "time", "fresh")
-            or after.text in _JOINS
-            or after.text in ("no", "na", "em")
-        )
-    if after.text in _JOINS and any(_is_plain_name(term_at(terms, at + step)) for step in (2, 3)):
-        return after.text != "," or _is_plain_name(term_at(terms, at + 2))
-    alone = before.sense == "stop" and (after.text in ("hoje", "ontem", "agora", "esta") or len(terms) == 1)
-    if before.text == "acao":
-        return term_at(terms, at - 2).text not in ("a", "uma", "cada", "essa", "esta")
-    return alone or before.text in ("acoes", "comprar", "vender", "envolvendo")
-
-
-_SHARES = frozenset({"shares", "stock", "sa", "on", "pn"})
+        return _belongs_to_a_company(term_at(terms, at - 2)) and after.text not in OF
+    if before.text in ("a", "o"):
+        asked = term_at(terms, at - 2).sense == "figure" and after.sense in ("stop", "time", "fresh")
+        return after.group == "move" or after.sense in ("dividendos", "fechamento") or asked
+    return before.text in ("cotacao", "preco") and after.sense in ("stop", "time", "fresh")
 
 
 def _is_plain_name(term: Term) -> bool:
     return any(alias.mark in ("", "=") for alias in term.aliases)
 
 
-def _names_an_asset(terms: Sequence[Term], at: int, mark: str, english: bool) -> bool:
-    if mark in ("", "="):
-        return True
-    if mark == "#":
+def _is_in_a_list(terms: Sequence[Term], at: int) -> bool:
+    """Whether the word is one of several assets: "Petrobras ou Vale", but not "a WEG vale muito"."""
+    before, after = term_at(terms, at - 1), term_at(terms, at + 1)
+    if before.asset:
+        return after.text in ("e", "ou") or _is_plain_name(after) or terms[at].tokens[0].gap == "/"
+    if before.text in _JOINS and term_at(terms, at - 2).asset:
+        return after.sense in ("stop", "time", "fresh") or after.text in {*_JOINS, "no", "na", "em"}
+    return after.text in _JOINS and bool(term_at(terms, at + 2).aliases)
+
+
+def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
+    """Whether an ordinary word with no article is used as a name: "dividendos vale", "Vale cai 2%"."""
+    before, after = term_at(terms, at - 1), term_at(terms, at + 1)
+    if terms[at].sense == "greeting":
+        return before.group == "metric" or after.group == "move"
+    if before.text in MASCULINE or before.text in ("um", "quanto", "nao"):
         return False
-    if _beside_market_words(terms, at):
+    if _is_in_a_list(terms, at):
         return True
+    if before.sense == "holding":  # "ações Vale", but not "quanto a ação vale"
+        return term_at(terms, at - 2).text not in {*_ARTICLES, "uma", "cada", "essa", "esta", "qual", "que"}
+    if before.asset:
+        return False
+    if (
+        after.group in ("move", "metric", "news")
+        or after.sense in ("event", "figure")
+        or after.text in _SHARES
+    ):
+        return True
+    if before.text in {"de", "comprar", "vender", "envolvendo", *_ABOUT} or _belongs_to_a_company(before):
+        return after.text not in OF | _ARTICLES
+    return before.sense == "stop" and (after.text in ("hoje", "ontem", "agora", "esta") or len(terms) == 1)
+
+
+def _names_an_asset(terms: Sequence[Term], at: int, mark: str, english: bool) -> bool:
+    if mark in ("", "=", "#"):
+        return mark != "#"
+    if terms[at].text == "b3":
+        return _is_the_listed_b3(terms, at)
     if english:
-        return term_at(terms, at + 1).text in (*_SHARES - {"on"}, "s") and terms[at].text == "vale"
+        return term_at(terms, at + 1).text in _SHARES
+    if _is_beside_market_words(terms, at):
+        return True
     if mark == "!":
         return False
-    articles = FEMININE if mark == "?" else MASCULINE
-    before = term_at(terms, at - 1)
-    return bool(before.tokens and before.tokens[-1].word in articles) or _stands_as_a_name(terms, at)
+    before = term_at(terms, at - 1).text.rpartition(" ")[2]
+    return before in (FEMININE if mark == "?" else MASCULINE) or _stands_as_a_name(terms, at)
 
 
 def _is_author(terms: Sequence[Term], at: int, found: Ativo) -> bool:
@@ -94,21 +100,23 @@ def _is_author(terms: Sequence[Term], at: int, found: Ativo) -> bool:
         return False
     before, after = term_at(terms, at - 1), term_at(terms, at + 1)
     head = term_at(terms, at - 2) if before.text in OF | _ARTICLES else before
-    if head.sense in ("word", "time") and term_at(terms, at - 3).group == "opinion":
-        head = term_at(terms, at - 3)  # "o relatório novo da XP"
     if head.text in ("segundo", "conforme", "de acordo com"):
         return True
     if head.text in ("e", "ou") and term_at(terms, at - 3).sense == "author":
         return True
+    if head.sense in ("word", "time") and term_at(terms, at - 3).group == "opinion":
+        head = term_at(terms, at - 3)  # "o relatório novo da XP"
     if after.text in ("e", "ou") and term_at(terms, at + 2).text in ("a", "o"):
-        after = term_at(terms, at + 4)
+        after = term_at(terms, at + 4)  # "o que a XP e o BTG acham"
     elif after.text in ("esta", "estao", "anda", "tem", "ainda"):
         after = term_at(terms, at + 2)
-    if after.text in word_set("market", "verbs_of_opinion") and (broker or after.sense == "view"):
+    if after.text in word_set("market", "verbs_of_opinion"):
+        return broker or after.sense == "view"
+    if before.text not in OF:
+        return False
+    if head.text in _SIGNED or (head.group == "opinion" and after.text in _ABOUT and head.sense != "view"):
         return True
-    if head.text not in word_set("market", "nouns_of_opinion") or before.text not in OF | {head.text}:
-        return head.group == "opinion" and before.text in OF and after.text in _ABOUT and head.text[-1] != "m"
-    return broker or after.text in _ABOUT or head.text == "analistas"
+    return head.text in word_set("market", "nouns_of_opinion") and (broker or after.text in _ABOUT)
 
 
 def read(text: str) -> list[Term]:

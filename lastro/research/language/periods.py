@@ -1,48 +1,19 @@
 """The days that a text speaks of."""
 
 import re
-from calendar import monthrange
-from collections.abc import Callable, Iterator
-from datetime import date, timedelta
-from functools import cache
+from collections.abc import Iterator
+from datetime import date
 from typing import NamedTuple
 
 from data_contracts.research_plan import Periodo
+from lastro.research.language.period_forms import IN_A_YEAR, MONTH, ROLLING, YEAR, Days, Reader, forms
 from lastro.research.language.spelling import spelled
 
-_MONTHS = "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro"
-_WEEKDAYS = "segunda terca quarta quinta sexta sabado domingo"
-_ORDINALS = {"primeiro": 1, "segundo": 2, "terceiro": 3, "quarto": 4}
-_NUMBERS = {
-    "um": 1, "uma": 1, "dois": 2, "duas": 2, "tres": 3, "quatro": 4, "cinco": 5, "seis": 6, "sete": 7,
-    "oito": 8, "nove": 9, "dez": 10, "onze": 11, "doze": 12, "quinze": 15, "dezoito": 18, "vinte": 20,
-    "trinta": 30, "sessenta": 60, "noventa": 90,
-}  # fmt: skip
-_DAYS_IN = {"d": 1, "dia": 1, "semana": 7, "quinzena": 15}
-_MONTHS_IN = {
-    "m": 1,
-    "mes": 1,
-    "bimestre": 2,
-    "tri": 3,
-    "trimestre": 3,
-    "semestre": 6,
-    "a": 12,
-    "ano": 12,
-    "decada": 120,
-}
-
-_MONTH = _MONTHS.replace(" ", "|")
-_ANY_MONTH = "|".join([_MONTH, *(name[:3] for name in _MONTHS.split())])
-_WEEKDAY = _WEEKDAYS.replace(" ", "|")
-_YEAR = r"(?:19|20)\d\d"
-_OF_YEAR = rf"(?: (?:de |do |em )?(?P<year>{_YEAR}|ano passado)| (?:deste|desse|do) ano)?"
-_COUNT = rf"(?P<count>\d{{1,4}}|{'|'.join(_NUMBERS)})"
-_UNIT = r"(?P<unit>dia|semana|quinzena|mes|bimestre|trimestre|tri|semestre|ano|decada)(?:e?s)?"
-_CALENDAR_UNIT = r"(?P<unit>semana|mes|trimestre|tri|semestre|ano)"
-_AFTER_PREPOSITION = r"(?:^|(?<=\b[ae] )|(?<=\b(?:em|de) )|(?<=\bate )|(?<=\b(?:desde|entre) ))"
-
-Days = tuple[date, date]
-Reader = Callable[[re.Match[str], date], Days]
+_LEAD = re.compile(
+    r"\b(?:(?P<since>desde|a partir d[eoa])(?: [oa])?(?: (?:inicio|comeco)(?: d[eo])?| dia)?|entre|d[eo]) $"
+)
+_LONGEST_LEAD = 30
+_LINK = re.compile(r" (?:a|ao|e|ate|para)(?: (?:o|dia|de|em))* ")
 
 
 class _Span(NamedTuple):
@@ -50,168 +21,10 @@ class _Span(NamedTuple):
     reader: Reader
 
 
-def _add_months(day: date, months: int) -> date:
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
-
-
-def _step(day: date, unit: str, count: int) -> date:
-    if unit in _DAYS_IN:
-        return day + timedelta(_DAYS_IN[unit] * count)
-    return _add_months(day, _MONTHS_IN[unit] * count)
-
-
-def _whole(day: date, unit: str) -> Days:
-    """The calendar week, month, quarter, half or year that holds a day."""
-    if unit == "semana":
-        first = day - timedelta(day.weekday())
-    else:
-        first = date(day.year, day.month - (day.month - 1) % _MONTHS_IN[unit], 1)
-    return first, _step(first, unit, 1) - timedelta(1)
-
-
-def _count(match: re.Match[str]) -> int:
-    count = match.groupdict().get("count") or "1"
-    return _NUMBERS.get(count) or int(count)
-
-
-def _dated(match: re.Match[str], today: date, month: int, day: int = 1) -> date:
-    """A day in the year that the match gives, or else the last time that it came."""
-    year = match.groupdict().get("year")
-    if year == "ano passado":
-        return date(today.year - 1, month, day)
-    if year:
-        return date(int(year) + (0 if len(year) == 4 else 2000 if int(year) < 70 else 1900), month, day)
-    still_to_come = (month, day) > (today.month, today.day) and not match[0].endswith(" ano")
-    return date(today.year - still_to_come, month, day)
-
-
-def _month_number(month: str) -> int:
-    return int(month) if month.isdigit() else [name[:3] for name in _MONTHS.split()].index(month[:3]) + 1
-
-
-def _date(match: re.Match[str], today: date) -> Days:
-    day = _dated(
-        match, today, _month_number(match["month"]), _ORDINALS.get(match["day"]) or int(match["day"])
-    )
-    return day, day
-
-
-def _day_of_month(match: re.Match[str], today: date) -> Days:
-    day = _add_months(today.replace(day=1), -(int(match["day"]) > today.day)).replace(day=int(match["day"]))
-    return day, day
-
-
-def _month(match: re.Match[str], today: date) -> Days:
-    return _whole(_dated(match, today, _month_number(match["month"])), "mes")
-
-
-def _part_of_year(match: re.Match[str], today: date) -> Days:
-    unit = "semestre" if match["unit"].startswith("s") else "trimestre"
-    number = _ORDINALS.get(match["number"]) or int(match["number"])
-    return _whole(_dated(match, today, (number - 1) * _MONTHS_IN[unit] + 1), unit)
-
-
-def _end_of_year(match: re.Match[str], today: date) -> Days:
-    return _whole(_dated(match, today, 12), match["unit"])
-
-
-def _year(match: re.Match[str], today: date) -> Days:
-    return _whole(_dated(match, today, 1), "ano")
-
-
-def _length(match: re.Match[str], today: date) -> Days:
-    return _step(today, match["unit"], -_count(match)) + timedelta(1), today
-
-
-def _ago(match: re.Match[str], today: date) -> Days:
-    day = _step(today, match["unit"], -_count(match))
-    return day, day
-
-
-def _calendar(offset: int) -> Reader:
-    return lambda match, today: _whole(
-        _step(today, match.groupdict().get("unit", "ano"), offset), match.groupdict().get("unit", "ano")
-    )
-
-
-def _day(offset: int) -> Reader:
-    return lambda _, today: (today + timedelta(offset),) * 2
-
-
-def _weekday(match: re.Match[str], today: date) -> Days:
-    back = today.weekday() - _WEEKDAYS.split().index(match["weekday"])
-    if "semana passada" in match[0]:
-        back += 7
-    elif "proxim" in match[0] or "que vem" in match[0]:
-        back = -(-back % 7 or 7)
-    else:
-        back = back % 7 or (7 if "passad" in match[0] or "ultim" in match[0] else 0)
-    return (today - timedelta(back),) * 2
-
-
-@cache
-def _forms() -> list[tuple[re.Pattern[str], Reader]]:
-    """Where two forms overlap, the earlier in this list is the one meant."""
-    part = r"(?P<number>[1-4]|primeiro|segundo|terceiro|quarto)(?: ?o)? ?(?P<unit>trimestre|tri|semestre)"
-    weekday = rf"(?P<weekday>{_WEEKDAY})"
-    forms: list[tuple[str, Reader]] = [
-        (r"(?P<year>\d{4})-(?P<month>\d\d?)-(?P<day>\d\d?)", _date),
-        (r"(?P<day>\d\d?)[/.-](?P<month>\d\d?)[/.-](?P<year>\d{4}|\d\d)", _date),
-        (rf"(?P<month>\d\d?)/(?P<year>{_YEAR})", _month),
-        (rf"(?P<year>{_YEAR})-(?P<month>\d\d)", _month),
-        (rf"(?P<day>\d\d?)/(?P<month>\d\d?){_OF_YEAR}", _date),
-        (rf"(?P<day>\d\d?|primeiro)o? (?:de )?(?P<month>{_ANY_MONTH}){_OF_YEAR}", _date),
-        (r"(?P<number>[1-4])(?P<unit>t|q|s|tri) ?(?P<year>\d{4}|\d\d)", _part_of_year),
-        (rf"(?P<unit>q|t)(?P<number>[1-4]){_OF_YEAR}", _part_of_year),
-        (rf"(?P<number>[1-4])(?P<unit>t){_OF_YEAR}", _part_of_year),
-        (part + _OF_YEAR, _part_of_year),
-        (rf"ultimo (?P<unit>mes|trimestre|semestre) d[eo] (?P<year>{_YEAR}|ano passado)", _end_of_year),
-        (rf"(?P<month>{_ANY_MONTH}) (?:de |do )?(?P<year>{_YEAR}|ano passado|[12]\d(?! ?[a-z]))", _month),
-        (
-            rf"(?:mes de |{_AFTER_PREPOSITION}|(?!marco))(?P<month>{_MONTH})"
-            rf"(?! legal| regulatorio| do saneamento){_OF_YEAR}",
-            _month,
-        ),
-        (
-            rf"(?:ultim[oa] |proxim[oa] )?{weekday}(?: feira)? (?:passad[oa]|que vem|da semana passada)",
-            _weekday,
-        ),
-        (
-            rf"(?:ultim[oa] |proxim[oa] )?{weekday}"
-            r"(?: feira|(?! maior| menor| melhor| pior| via| vez| metade| \w+ mais))",
-            _weekday,
-        ),
-        (rf"(?:de )?{_COUNT} {_UNIT} para ca", _length),
-        (rf"(?:ha|faz) {_COUNT} {_UNIT}(?: atras)?", _ago),
-        (rf"{_COUNT} {_UNIT} atras", _ago),
-        (rf"(?:ultim[oa]s )?{_COUNT} (?:ultim[oa]s )?{_UNIT}", _length),
-        (r"(?:ultim[oa]s )?(?P<count>\d{1,3}) ?(?P<unit>d|m)", _length),
-        (rf"ultim[oa] (?!dia){_UNIT}", _length),
-        (rf"{_CALENDAR_UNIT} retrasad[oa]", _calendar(-2)),
-        (rf"{_CALENDAR_UNIT} (?:passad[oa]|anterior|que passou)", _calendar(-1)),
-        (rf"{_CALENDAR_UNIT} que vem", _calendar(1)),
-        (rf"proxim[oa] {_CALENDAR_UNIT}", _calendar(1)),
-        (rf"(?:ano de )?(?<!\br )(?P<year>{_YEAR})(?! (?:reais|pontos|acoes|cotas|dolares|euros))", _year),
-        (
-            rf"(?<!que )(?:[nd]?es[st][ea]|[nd][oa]|(?<=desde )[oa]) {_CALENDAR_UNIT}(?! d[eao] fundacao)",
-            _calendar(0),
-        ),
-        (rf"{_CALENDAR_UNIT} (?:atual|corrente)", _calendar(0)),
-        (r"ytd", _calendar(0)),
-        (r"anteontem|antes de ontem", _day(-2)),
-        (r"ontem|yesterday", _day(-1)),
-        (r"amanha", _day(1)),
-        (r"dia (?P<day>\d\d?)", _day_of_month),
-        (r"hoje|today|agora|agorinha|n?es[st]e momento|[nd]o dia(?! d[eoa] | \d| a dia)", _day(0)),
-    ]
-    return [(re.compile(rf"(?<![^ ])(?:{form})(?![^ ])"), reader) for form, reader in forms]
-
-
 def _spans(text: str) -> list[_Span]:
     taken = bytearray(len(text))
     spans = []
-    for form, reader in _forms():
+    for form, reader in forms():
         for match in form.finditer(text):
             if not any(taken[match.start() : match.end()]):
                 taken[match.start() : match.end()] = b"\1" * len(match[0])
@@ -221,46 +34,37 @@ def _spans(text: str) -> list[_Span]:
 
 def _spell_ranges(text: str) -> str:
     """Each end of a range written whole, and the 52-week range of prices left out."""
-    text = re.sub(rf"\b({_YEAR})[-/]({_YEAR})\b", r"\1 a \2", text)
-    text = re.sub(rf"\b(\d\d?) (a|e|ate) (\d\d?)( de (?:{_MONTH})\b|/\d\d?\b)", r"\1\4 \2 \3\4", text)
+    text = re.sub(rf"\b({YEAR})[-/]({YEAR})\b", r"\1 a \2", text)
+    text = re.sub(rf"\b(\d\d?) (a|e|ate) (\d\d?)( de (?:{MONTH})\b|/\d\d?\b)", r"\1\4 \2 \3\4", text)
     if re.search(r"\b(?:m(?:ax|in)(?:im[ao]s?)?|faixa|range|topo|fundo|maior|menor)\b", text):
         return text.replace("52 semanas", "")
     return text
 
 
+def _range(first: _Span, last: _Span, today: date) -> Days:
+    closing = last.reader(last.match, today)
+    # In "de janeiro a março de 2024", the first end takes its year from the second.
+    yearless = first.reader in IN_A_YEAR and not first.match.groupdict().get("year")
+    opening = first.reader(first.match, closing[1] if yearless else today)
+    return (opening[0], closing[1]) if opening[0] <= closing[0] else (closing[0], opening[1])
+
+
 def _candidates(text: str, today: date) -> Iterator[tuple[str, Days, bool]]:
     """Each period of the text: its words, its days, and whether it is a length."""
-    spans = _spans(text)
-    while spans:
-        match, reader = spans[0]
-        lead = re.search(
-            r"\b(?:(desde|a partir d[eoa])(?: [oa])?(?: (?:inicio|comeco)(?: d[eo])?| dia)?|entre|de) $",
-            text[max(0, match.start() - 30) : match.start()],
-        )
-        start = match.start() - len(lead[0]) if lead else match.start()
-        last = spans[1] if len(spans) > 1 else None
-        link = text[match.end() : last.match.start()].split() if last else []
-        if (
-            last
-            and link
-            and link[0] in ("a", "ao", "e", "ate", "para")
-            and set(link[1:]) <= {"o", "dia", "de", "em"}
-        ):
-            closing = last.reader(last.match, today)
-            # "de janeiro a março de 2024": the first end takes its year from the second.
-            yearless = reader in (_date, _month, _part_of_year) and not match.groupdict().get("year")
-            opening = reader(match, closing[1] if yearless else today)
-            if _length not in (reader, last.reader):
-                days = min(opening[0], closing[0]), max(opening[1], closing[1])
-                yield text[start : last.match.end()], days, False
-                del spans[:2]
-                continue
-        days = reader(match, today)
-        if lead and lead[1]:
-            yield text[start : match.end()], (days[0], max(days[0], today)), reader is _length
+    pending = _spans(text)[::-1]
+    while pending:
+        match, reader = span = pending.pop()
+        lead = _LEAD.search(text, max(0, match.start() - _LONGEST_LEAD), match.start())
+        start = lead.start() if lead else match.start()
+        linked = pending and _LINK.fullmatch(text, match.end(), pending[-1].match.start())
+        if linked and reader not in ROLLING and pending[-1].reader not in ROLLING:
+            last = pending.pop()
+            yield text[start : last.match.end()], _range(span, last, today), False
+        elif lead and lead["since"]:
+            first = reader(match, today)[0]
+            yield text[start : match.end()], (first, max(first, today)), reader in ROLLING
         else:
-            yield match[0], days, reader is _length
-        del spans[0]
+            yield match[0], reader(match, today), reader in ROLLING
 
 
 def find_period(words: list[str], today: date) -> tuple[str, Periodo] | None:

@@ -38,6 +38,11 @@ def term_at(terms: Sequence[Term], at: int) -> Term:
     return terms[at] if 0 <= at < len(terms) else EDGE
 
 
+def may_name(term: Term) -> bool:
+    """Whether the term is an asset, or would be one if a figure were asked for: "juros", "a bolsa"."""
+    return bool(term.asset) or any(alias.mark == "#" for alias in term.aliases)
+
+
 def words_of(terms: Iterable[Term]) -> list[str]:
     return [token.word for term in terms for token in term.tokens]
 

@@ -21,6 +21,10 @@ def _is_strange(term: Term) -> bool:
     return not known and not _PORTUGUESE.fullmatch(term.text) and not _OPTION.fullmatch(term.text)
 
 
+def _may_own(figure: Term, article: Term) -> bool:
+    return article.text == "da" or (article.text in ("do", "de") and figure.text not in ("preco", "valor"))
+
+
 def _is_a_place_for_a_name(terms: Sequence[Term], start: int, end: int) -> bool:
     before, head, after = term_at(terms, start - 1), term_at(terms, start - 2), term_at(terms, end)
     if before.sense == "holding":
@@ -38,7 +42,8 @@ def _is_a_place_for_a_name(terms: Sequence[Term], start: int, end: int) -> bool:
     ):
         return True
     if before.text in OF:
-        return head.group == "metric" or head.sense == "holding"
+        # "O preço do tomate": a company takes the feminine article.
+        return head.sense == "holding" or (head.group == "metric" and _may_own(head, before))
     return (
         head.group == "ask" or after.group in ("move", "ask") or after.sense in ("dividendos", "fechamento")
     )
