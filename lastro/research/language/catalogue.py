@@ -47,7 +47,7 @@ def aliases() -> dict[str, list[Alias]]:
             found.setdefault(root.lower(), [Alias(known, "")])
     for code, known in _by_code().items():
         if known.tipo in LISTED and code[:4].lower() not in wordy:
-            found.setdefault(f"{code[:4].lower()} {code[4:]}", [Alias(known, "=")])
+            found.setdefault(f"{code[:4]} {code[4:]}".lower(), [Alias(known, "=")])
     return found
 
 

@@ -5,14 +5,20 @@ and in "os dividendos estão em risco?" they are asked for.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from data_contracts.research_plan import TipoInformacao
 from lastro.research.language.catalogue import LISTED
 from lastro.research.language.claims import moves_a_price
 from lastro.research.language.clauses import QUALITATIVE, Clause
-from lastro.research.language.terms import Term, may_name
+from lastro.research.language.terms import EDGE, OF, Term, may_name
 
 _CUES = (*QUALITATIVE, "metric", "ask", "move", "judge", "fact")
+_COMPARATIVES = ("mais barata", "mais barato", "mais cara", "mais caro")
+_TITLES = frozenset(
+    {"nome", "chama", "ex", "vice", "novo", "nova", "antigo", "principal", "mandato", "idade", "salario"}
+)
+_REQUESTS = ("qual", "que", "preciso", "quero", "queria", "me", "saber")
 _FACTS = ("date", "define", "office")
 _PRESENT = (
     "atual",
@@ -33,29 +39,50 @@ def _is_a_figure_itself(term: Term) -> bool:
     return term.asset.tipo not in LISTED if term.asset else may_name(term)
 
 
+def _is_strange(term: Term) -> bool:
+    return term.sense == "word" and not may_name(term)
+
+
+def _tells_of_a_person(clause: Clause) -> bool:
+    """Whether more is said of a person than their title: "o CEO da Americanas foi preso?"."""
+    return clause.has("person") and any(
+        _is_strange(term) and before.text not in OF and before.sense != "person"
+        for before, term in pairwise([EDGE, *clause.terms])
+        if term.text not in _TITLES
+    )
+
+
 def _is_qualitative(clause: Clause) -> bool:
     if clause.before(*_FACTS).has("why", "opinion", "news", "impact", "risk"):
         return True
-    if clause.has(*_FACTS):
-        return clause.has("why", "forecast", "impact", "risk", "news") or (
-            clause.has("view", "best") and not clause.has("office")
+    if clause.has("why", "forecast", "impact"):
+        return True
+    if clause.has("define") and not clause.has("date"):
+        return clause.has("view", "best", "risk", "news") or (
+            clause.has("topic", "event") and clause.has("asset")
         )
+    if clause.has("office"):
+        return clause.has("view", "news") or (clause.has("risk") and not clause.has("person"))
+    if clause.has("date"):
+        return clause.has("view", "best", "risk")
     if clause.has("judge"):
-        return not (
-            clause.has("metric") and clause.says("mais barata", "mais barato", "mais cara", "mais caro")
-        )
+        return not (clause.has("metric") and clause.says(*_COMPARATIVES))
     if clause.has("future") and not clause.before("future").has("ask"):
         return clause.has("metric", "sector", "topic") or any(map(may_name, clause.terms))
     if clause.has("best"):
         return not clause.has("metric")
-    return clause.has("topic", "event") and not clause.before("topic", "event").has("metric", "ask")
+    if clause.before("topic", "event").has("metric", "ask"):
+        return False
+    return clause.has("topic", "event") or _tells_of_a_person(clause)
 
 
 def _is_factual(clause: Clause, qualitative: bool) -> bool:
     if qualitative:
-        return clause.before(*QUALITATIVE).has("office") and not clause.has("impact", "view", "best", "topic")
+        return (
+            clause.before(*QUALITATIVE).has("office") and clause.has("person") and clause.has("why", "news")
+        )
     if clause.has("date") and clause.has("maxima", "minima", "move") and not clause.has("office"):
-        return False
+        return not any(map(may_name, clause.terms))
     return clause.has(*_FACTS) or (clause.has("person") and not clause.has("metric"))
 
 
@@ -103,7 +130,7 @@ def _by_cues(clause: Clause, has_subject: bool) -> None:
             clause.kinds.add("numerica")
     elif has_subject:
         clause.kinds.add("numerica")
-    elif not qualitative and clause.has("metric"):
+    elif not qualitative and (clause.has("metric") or (clause.has("figure") and clause.has("holding"))):
         # Anything has a price ("o preço da energia"), but only an asset has a P/L.
         priced = clause.has("word", "sector") and not clause.has("holding") and moves_a_price(clause)
         clause.kinds.add("factual" if priced else "numerica")
@@ -143,30 +170,26 @@ def _by_question_word(clause: Clause) -> TipoInformacao | None:
     return None
 
 
-def _default(whole: Clause, has_subject: bool) -> TipoInformacao:
-    """The kind of a question that has no cue."""
-    strange = sum(term.sense == "word" and not may_name(term) for term in whole.terms)
+def _default(clauses: Sequence[Clause], has_subject: bool) -> TipoInformacao:
+    """The kind of a question that has no cue. The more words we do not know, the less likely a figure."""
+    whole = Clause(terms=[term for clause in clauses for term in clause.terms])
+    named = (at for at, clause in enumerate(clauses) if any(map(may_name, clause.terms)))
+    preamble = next(named, 0)
+    asking = clauses if clauses[preamble].opener == "e" else clauses[preamble:]
+    strange = sum(_is_strange(term) for clause in asking for term in clause.terms)
     if whole.has("detail") or (whole.has("thing") and not whole.has("asset", "move", "shift")):
         return "factual"
     if has_subject and not strange and not whole.has("sector", "group", "thing", "authority"):
-        return (
-            "factual"
-            if whole.says("qual") and whole.has("holding") and not whole.has("asset")
-            else "numerica"
-        )
-    if any(term.sense == "code" or (term.asset and _is_a_figure_itself(term)) for term in whole.terms):
-        wanted = whole.has("time", "fresh", "number", "percent") or whole.says(
-            "qual", "preciso", "quero", "me"
-        )
-        return (
-            "numerica" if wanted or (strange == 1 and not whole.says("e", "como", "que")) else "qualitativa"
-        )
+        return "numerica"
+    if whole.has("code") or any(term.asset and _is_a_figure_itself(term) for term in whole.terms):
+        wanted = whole.has("time", "fresh", "number", "percent") or whole.says(*_REQUESTS)
+        return "numerica" if wanted or (strange == 1 and not whole.says("e", "como")) else "qualitativa"
     if whole.has("asset"):
         return "factual" if whole.says("qual") and strange == 1 else "qualitativa"
-    about_markets = whole.has("sector", "group", "holding", "authority") or whole.says("mercado", "economia")
-    if whole.has("move", "shift") or ((about_markets or has_subject) and not whole.says("qual", "quais")):
+    if whole.has("move", "shift") or whole.says("mercado", "economia"):
         return "qualitativa"
-    return "qualitativa" if whole.says("mercado", "economia") else "factual"
+    about_markets = has_subject or whole.has("sector", "group", "holding", "authority")
+    return "qualitativa" if about_markets and not whole.says("qual", "quais") else "factual"
 
 
 def classify(clauses: Sequence[Clause], has_subject: bool) -> None:
@@ -182,7 +205,7 @@ def classify(clauses: Sequence[Clause], has_subject: bool) -> None:
         elif previous.kinds and (kind := _by_question_word(clause)):
             clause.kinds.add(kind)
     if not any(clause.kinds for clause in clauses):
-        kind = _default(Clause(terms=[term for clause in clauses for term in clause.terms]), has_subject)
+        kind = _default(clauses, has_subject)
         for clause in clauses:
             clause.kinds.add(kind)
 

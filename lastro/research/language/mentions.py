@@ -10,6 +10,8 @@ from lastro.research.language.terms import FEMININE, MASCULINE, OF, Term, scan, 
 _ARTICLES = FEMININE | MASCULINE
 _JOINS = frozenset({"e", "ou", ",", "x", "vs", "versus", "com"})
 _ABOUT = frozenset({"sobre", "para", "pro", "pros", "pras", "quanto ao", "em relacao"})
+_ENDINGS = ("stop", "time", "fresh", "greeting")
+_PORTUGUESE = frozenset({"de", "da", "do", "o", "e", "em", "na", "que", "qual", "com", "para", "por"})
 _SHARES = frozenset({"shares", "stock", "sa"})
 _SIGNED = frozenset({"analistas", "economistas", "estrategistas", "research", "carteira recomendada"})
 _BELONGINGS = frozenset({"holding", "event", "office", "person", "news", "view", "risk"})
@@ -35,9 +37,9 @@ def _is_beside_market_words(terms: Sequence[Term], at: int) -> bool:
     if before.text in OF:
         return _belongs_to_a_company(term_at(terms, at - 2)) and after.text not in OF
     if before.text in ("a", "o"):
-        asked = term_at(terms, at - 2).sense == "figure" and after.sense in ("stop", "time", "fresh")
+        asked = term_at(terms, at - 2).sense == "figure" and after.sense in _ENDINGS
         return after.group == "move" or after.sense in ("dividendos", "fechamento") or asked
-    return before.text in ("cotacao", "preco") and after.sense in ("stop", "time", "fresh")
+    return before.text in ("cotacao", "preco") and after.sense in _ENDINGS
 
 
 def _is_plain_name(term: Term) -> bool:
@@ -50,7 +52,9 @@ def _is_in_a_list(terms: Sequence[Term], at: int) -> bool:
     if before.asset:
         return after.text in ("e", "ou") or _is_plain_name(after) or terms[at].tokens[0].gap == "/"
     if before.text in _JOINS and term_at(terms, at - 2).asset:
-        return after.sense in ("stop", "time", "fresh") or after.text in {*_JOINS, "no", "na", "em"}
+        if terms[at].text not in ("vale", "localiza"):  # these may be the verb of a new clause
+            return after.text not in OF | _ARTICLES
+        return after.sense in _ENDINGS or after.text in {*_JOINS, "no", "na", "em", "ai"}
     return after.text in _JOINS and bool(term_at(terms, at + 2).aliases)
 
 
@@ -64,7 +68,8 @@ def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
     if _is_in_a_list(terms, at):
         return True
     if before.sense == "holding":  # "ações Vale", but not "quanto a ação vale"
-        return term_at(terms, at - 2).text not in {*_ARTICLES, "uma", "cada", "essa", "esta", "qual", "que"}
+        determined = term_at(terms, at - 2).text in {*_ARTICLES, "uma", "cada", "essa", "esta", "qual", "que"}
+        return not determined or (terms[at].text != "vale" and after.sense in _ENDINGS)
     if before.asset:
         return False
     if (
@@ -75,7 +80,9 @@ def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
         return True
     if before.text in {"de", "comprar", "vender", "envolvendo", *_ABOUT} or _belongs_to_a_company(before):
         return after.text not in OF | _ARTICLES
-    return before.sense == "stop" and (after.text in ("hoje", "ontem", "agora", "esta") or len(terms) == 1)
+    return before.sense in ("stop", "greeting", "idiom") and (
+        after.text in ("hoje", "ontem", "agora", "esta") or len(terms) == 1
+    )
 
 
 def _names_an_asset(terms: Sequence[Term], at: int, mark: str, english: bool) -> bool:
@@ -119,10 +126,15 @@ def _is_author(terms: Sequence[Term], at: int, found: Ativo) -> bool:
     return head.text in word_set("market", "nouns_of_opinion") and (broker or after.text in _ABOUT)
 
 
+def _is_english(terms: Sequence[Term]) -> bool:
+    english = sum(term.text in word_set("words", "english") for term in terms)
+    return english > sum(term.text in _PORTUGUESE for term in terms)
+
+
 def read(text: str) -> list[Term]:
     """The terms of a text, with the assets that they name."""
     terms = scan(text)
-    english = len({term.text for term in terms} & word_set("words", "english")) > 1
+    english = _is_english(terms)
     for at, term in enumerate(terms):
         for found, mark in term.aliases:
             if not _names_an_asset(terms, at, mark, english):

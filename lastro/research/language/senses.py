@@ -5,41 +5,46 @@ from collections.abc import Sequence
 from lastro.research.language.clauses import Clause
 from lastro.research.language.terms import OF, Term, may_name, term_at
 
-_READINGS = frozenset({"resultado", "leitura", "previa", "numeros"})
+_QUALIFIED = frozenset({"credito", "emprestimo", "economista", "financas", "acao", "empresa", "mais", "um"})
 
 
 def _is_a_rate(term: Term) -> bool:
     return any(alias.asset.tipo in ("indicador", "indice", "moeda") for alias in term.aliases)
 
 
+def _meaning(terms: Sequence[Term], at: int) -> tuple[str, str] | None:
+    term, before, after = terms[at], term_at(terms, at - 1), term_at(terms, at + 1)
+    owned = term_at(terms, at + 2) if after.text in ("o", "a", *OF) else after
+    match term.text:
+        case "resultado" | "leitura" | "previa" | "numeros" if _is_a_rate(owned):
+            return "metric", "preco"  # "o resultado do IPCA"
+        case "crescimento" | "diferenca entre" if owned.group == "metric":
+            return "peers", "compare"  # "o crescimento da receita"
+        case "quem e" | "quem foi" if owned.text in ("mais", "menos", "maior", "menor"):
+            return "peers", "compare"  # "quem é mais endividada"
+        case "fala" | "diz" if before.sense in ("stop", "greeting") or before.text == "e":
+            return "plain", "filler"  # "fala o preço"
+        case "entender" if (
+            owned.group != "metric" and after.text not in ("qual", "quanto") and after.group != "ask"
+        ):
+            return "why", "cause"  # "entender a queda", but not "entender qual o preço"
+        case "anunciado" | "anunciados" if before.group == "metric":
+            return "plain", "filler"  # "os proventos anunciados"
+        case "pontos" if before.sense == "word" or owned.sense == "event":
+            return "plain", "word"  # "os principais pontos"
+        case "bom" | "boa" | "bons" | "boas" | "ruim" | "ruins" if before.sense not in ("stop", "greeting"):
+            return "judge", "merit"  # "a margem é considerada boa"
+        case "quando" if before.group == "asset" and after.text in ("a", "o"):
+            return "context", "impact"  # "como fica o dólar quando a Selic cai"
+    if term.sense == "greeting" and " " not in term.text and (before.text in OF or before.text in _QUALIFIED):
+        return "plain", "word"  # "crédito pessoal"
+    return None
+
+
 def settle(terms: Sequence[Term]) -> None:
     """Changes the tags of the terms that do not mean here what they mean alone."""
     for at, term in enumerate(terms):
-        before, after = term_at(terms, at - 1), term_at(terms, at + 1)
-        owned = term_at(terms, at + 2) if after.text in OF else after
-        if term.text in _READINGS and _is_a_rate(owned):
-            term.group, term.sense = "metric", "preco"  # "o resultado do IPCA"
-        elif term.text in ("crescimento", "diferenca entre") and "metric" in (
-            owned.group,
-            term_at(terms, at + 2).group,
-        ):
-            term.group, term.sense = "peers", "compare"  # "o crescimento da receita"
-        elif term.text in ("fala", "diz") and (before.sense in ("stop", "greeting") or before.text == "e"):
-            term.group, term.sense = "plain", "filler"  # "fala o preço"
-        elif term.text.startswith(("anunciad", "divulgad")) and before.group == "metric":
-            term.group, term.sense = "plain", "filler"  # "os proventos anunciados"
-        elif term.text == "pontos" and (before.sense == "word" or owned.sense == "event"):
-            term.group, term.sense = "plain", "word"  # "os principais pontos"
-        elif term.text in ("quem e", "quem foi") and after.text in ("mais", "menos"):
-            term.group, term.sense = "peers", "compare"  # "quem é mais endividada"
-        elif (
-            term.sense == "greeting"
-            and " " not in term.text
-            and (before.sense == "word" or before.text in OF)
-        ):
-            term.group, term.sense = "plain", "word"  # "crédito pessoal"
-        elif term.text == "quando" and before.sense in ("name", "code") and after.text in ("a", "o"):
-            term.group, term.sense = "context", "impact"  # "o que faz o dólar quando a Selic cai"
+        term.group, term.sense = _meaning(terms, at) or (term.group, term.sense)
 
 
 def name_by_figure(numeric: Sequence[Clause]) -> None:

@@ -7,7 +7,9 @@ from lastro.research.language.spelling import is_ordinary
 from lastro.research.language.terms import FEMININE, MASCULINE, OF, Term, term_at
 
 _MOST_WORDS = 3
-_NAME = re.compile(r"[a-z][a-z0-9&]{1,29}")
+_JOINS = frozenset({"e", "ou", "com", "vs", "x", ","})
+_NAMED = ("name", "code", "unknown")
+_NAME = re.compile(r"[a-z][a-z0-9&]{2,29}")
 _PORTUGUESE = re.compile(
     r".{3,}(?:mente|[aei]ndo|cao|coes|dades?|mentos?|agem|ou|aram|eram|avam?|ados?|adas?|idos?|idas?|ve[il]s?|inh[oa]s?)"
 )
@@ -22,31 +24,28 @@ def _is_strange(term: Term) -> bool:
 
 
 def _may_own(figure: Term, article: Term) -> bool:
+    """A company takes the feminine article, so "o preço do tomate" names none."""
     return article.text == "da" or (article.text in ("do", "de") and figure.text not in ("preco", "valor"))
 
 
 def _is_a_place_for_a_name(terms: Sequence[Term], start: int, end: int) -> bool:
     before, head, after = term_at(terms, start - 1), term_at(terms, start - 2), term_at(terms, end)
+    if after.asset:  # "o lucro da gigante Petrobras"
+        return False
+    ends_here = after.sense in ("stop", "time", "fresh", "greeting") or after.text in _JOINS
+    acts = after.group == "move" or after.sense in ("figure", "dividendos", "fechamento")
     if before.sense == "holding":
-        return head.text in OF | FEMININE | MASCULINE or head.group == "metric"
+        return not head.asset and (head.text in OF | FEMININE | MASCULINE or head.group == "metric")
+    if before.text in _JOINS - {","}:
+        return head.sense in _NAMED and ends_here
     if before.text not in OF | {"a", "o"}:
-        if before.text in ("e", "ou", "com", "vs", "x"):
-            return bool(head.asset) and after.sense in ("stop", "time", "fresh")
-        if before.sense == "stop":
-            return after.group == "move" or (after.group, after.sense) == ("ask", "figure")
-        return before.text.startswith("cotac") and after.sense in ("stop", "time", "fresh")
-    if head.text in ("e", "ou", "com", ",") and term_at(terms, start - 3).sense in (
-        "name",
-        "code",
-        "unknown",
-    ):
-        return True
+        named_later = any(term.asset for term in terms[end : end + 4])
+        return acts and not named_later if before.sense == "stop" else before.text == "cotacao" and ends_here
+    if head.text in _JOINS and term_at(terms, start - 3).sense in _NAMED:
+        return before.text in ("a", "da", "de") and (ends_here or acts)
     if before.text in OF:
-        # "O preço do tomate": a company takes the feminine article.
         return head.sense == "holding" or (head.group == "metric" and _may_own(head, before))
-    return (
-        head.group == "ask" or after.group in ("move", "ask") or after.sense in ("dividendos", "fechamento")
-    )
+    return before.text == "a" and (head.group == "ask" or acts)
 
 
 def mark_unknown_names(terms: Sequence[Term]) -> None:
