@@ -69,6 +69,7 @@ def _asks_anew(terms: Sequence[Term], at: int, recent: Clause) -> bool:
 
 
 def split(terms: Sequence[Term]) -> list[Clause]:
+    """The clauses, without their greetings."""
     clauses = [Clause()]
     for at, term in enumerate(terms):
         recent = Clause(terms=clauses[-1].terms[-_RECENT:])
@@ -76,6 +77,6 @@ def split(terms: Sequence[Term]) -> list[Clause]:
             clauses.append(Clause(term.text))
         elif _asks_anew(terms, at, recent):
             clauses.append(Clause(",", [term]))
-        else:
+        elif term.sense != "greeting":
             clauses[-1].terms.append(term)
     return [clause for clause in clauses if clause.terms]

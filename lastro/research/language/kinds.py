@@ -14,7 +14,7 @@ from lastro.research.language.clauses import QUALITATIVE, Clause
 from lastro.research.language.terms import EDGE, OF, Term, may_name
 
 _CUES = (*QUALITATIVE, "metric", "ask", "move", "judge", "fact")
-_COMPARATIVES = ("mais barata", "mais barato", "mais cara", "mais caro")
+_COMPARATIVES = ("mais barata", "mais barato", "mais cara", "mais caro", "mais descontada", "mais descontado")
 _TITLES = frozenset(
     {"nome", "chama", "ex", "vice", "novo", "nova", "antigo", "principal", "mandato", "idade", "salario"}
 )
@@ -52,6 +52,14 @@ def _tells_of_a_person(clause: Clause) -> bool:
     )
 
 
+def _asks_how(clause: Clause) -> bool:
+    """Whether the clause asks how a company does something: "como a Petrobras define o preço"."""
+    opening = clause.terms[:4]
+    if len(opening) < 4 or opening[0].text != "como" or not clause.has("metric"):
+        return False
+    return bool(opening[2].asset) and _is_strange(opening[3])
+
+
 def _is_qualitative(clause: Clause) -> bool:
     if clause.before(*_FACTS).has("why", "opinion", "news", "impact", "risk"):
         return True
@@ -69,6 +77,8 @@ def _is_qualitative(clause: Clause) -> bool:
         return not (clause.has("metric") and clause.says(*_COMPARATIVES))
     if clause.has("future") and not clause.before("future").has("ask"):
         return clause.has("metric", "sector", "topic") or any(map(may_name, clause.terms))
+    if _asks_how(clause):
+        return True
     if clause.has("best"):
         return not clause.has("metric")
     if clause.before("topic", "event").has("metric", "ask"):
@@ -100,6 +110,8 @@ def _is_numeric(clause: Clause) -> bool:
     head = clause.before(*QUALITATIVE, *_FACTS)
     if head.has("figure") or _states_a_move(clause):
         return True
+    if _asks_how(clause):
+        return False
     if clause.has("impact", "forecast", "define") or (clause.has("future") and clause.kinds):
         return False
     if "factual" in clause.kinds:
@@ -110,7 +122,7 @@ def _is_numeric(clause: Clause) -> bool:
         return clause.has("metric") or head.has("price") or any(map(_is_a_figure_itself, head.terms))
     if clause.has("view") and clause.has("metric") and not clause.has("why", "context"):
         at = clause.first("metric") or 0
-        return Clause(terms=clause.terms[max(0, at - 1) : at + 2]).says(*_PRESENT)
+        return Clause(terms=clause.terms[max(0, at - 1) : at + 3]).says(*_PRESENT)
     return not clause.kinds and clause.has("shift") and not clause.has("authority", "word")
 
 
@@ -124,6 +136,8 @@ def _by_cues(clause: Clause, has_subject: bool) -> None:
         return
     # "O preço do petróleo" is the figure of something with no code.
     if clause.has("thing") and not any(map(may_name, clause.before("thing").terms)):
+        if clause.terms[0].text in ("meu", "minha", "tenho") and not clause.has("ask"):
+            return
         if not qualitative and clause.has("metric", "ask"):
             clause.kinds.add("factual")
         if not qualitative and any(map(_is_a_figure_itself, clause.terms)) and clause.has("asset"):

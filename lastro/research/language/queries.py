@@ -30,10 +30,9 @@ def _weight(term: Term) -> int:
 def _pieces(clauses: Sequence[Clause]) -> list[tuple[str, int]]:
     pieces: list[tuple[str, int]] = []
     for clause in clauses:
-        terms = [term for term in clause.terms if term.sense != "greeting"]
-        if terms and pieces and clause.opener == "e":
+        if pieces and clause.opener == "e":
             pieces.append((" e", 3))
-        pieces += [(_written(term), _weight(term)) for term in terms]
+        pieces += [(_written(term), _weight(term)) for term in clause.terms]
     return pieces
 
 

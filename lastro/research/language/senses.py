@@ -5,11 +5,19 @@ from collections.abc import Sequence
 from lastro.research.language.clauses import Clause
 from lastro.research.language.terms import OF, Term, may_name, term_at
 
+_REACH = 10
 _QUALIFIED = frozenset({"credito", "emprestimo", "economista", "financas", "acao", "empresa", "mais", "um"})
 
 
 def _is_a_rate(term: Term) -> bool:
     return any(alias.asset.tipo in ("indicador", "indice", "moeda") for alias in term.aliases)
+
+
+def _only_dates_a_figure(before: Sequence[Term]) -> bool:
+    """In "quanto caiu desde a fraude", the event says when, and is not asked about."""
+    asked = Clause(terms=list(before))
+    figure = asked.has("metric", "ask") or (asked.says("qual") and any(map(_is_a_rate, before)))
+    return figure and Clause(terms=asked.terms[-3:]).says("desde", "apos", "depois", "antes")
 
 
 def _meaning(terms: Sequence[Term], at: int) -> tuple[str, str] | None:
@@ -36,6 +44,8 @@ def _meaning(terms: Sequence[Term], at: int) -> tuple[str, str] | None:
             return "judge", "merit"  # "a margem é considerada boa"
         case "quando" if before.group == "asset" and after.text in ("a", "o"):
             return "context", "impact"  # "como fica o dólar quando a Selic cai"
+    if term.sense in ("topic", "event", "risk") and _only_dates_a_figure(terms[max(0, at - _REACH) : at]):
+        return "plain", "idiom"
     if term.sense == "greeting" and " " not in term.text and (before.text in OF or before.text in _QUALIFIED):
         return "plain", "word"  # "crédito pessoal"
     return None

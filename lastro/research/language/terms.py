@@ -11,7 +11,7 @@ from lastro.research.language.resources import word_set
 from lastro.research.language.spelling import spelled
 from lastro.research.language.text import STOPS, Token
 
-FEMININE = frozenset({"a", "da", "na", "pela"})
+FEMININE = frozenset({"a", "da", "na", "pela", "minhas"})
 MASCULINE = frozenset({"o", "do", "no", "pelo", "pro", "ao"})
 OF = frozenset({"de", "do", "da", "dos", "das"})
 
