@@ -1,7 +1,7 @@
 """Reads, their kept rows, and the files that they came from."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from itertools import chain
 from typing import Any
@@ -57,9 +57,8 @@ def save_applied(connection: sa.Connection, read: Read, run_id: int, window: tup
 
     A file of which only a `window` was taken is not marked as seen, and its other dates stay as they were.
     """
-    digest = None if window else read.digest
     if not read.released:
-        insert(connection, read, run_id, state=APPLIED, digest=digest)
+        insert(connection, read, run_id, state=APPLIED, digest=None if window else read.digest)
     if read.digest is None or (read.released and has_later_version(connection, read)):
         return
     previous = known_file(connection, read.source, read.name)
@@ -70,7 +69,9 @@ def save_applied(connection: sa.Connection, read: Read, run_id: int, window: tup
         earlier = parts(connection, previous.snapshot, "events") if previous and previous.snapshot else ()
         rows = chain((new.filter(inside) for new in rows), (old.filter(~inside) for old in earlier))
     save_parts(connection, read.id, "events", rows)
-    known = KnownFile(digest, fingerprint(read.mapping), read.lineage, snapshot)
+    known = KnownFile(read.digest, fingerprint(read.mapping), read.lineage, snapshot)
+    if window:
+        known = replace(known, digest=read.digest if read.same_text else None, fingerprint="")
     save_file(connection, read.source, read.name, known)
     if previous and previous.snapshot:
         in_use = sa.select(files).filter_by(source=read.source, snapshot=previous.snapshot).exists()
