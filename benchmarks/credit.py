@@ -71,8 +71,12 @@ class Bench:
                     admin.execute("VACUUM")
                     admin.execute("CHECKPOINT")
             if self.peer:
-                load = [self.peer, Path(__file__).with_name("dlt_load.py"), events, home]
-                quiet = {"RUNTIME__DLTHUB_TELEMETRY": "false", "DLT_DATA_DIR": home}
+                load = [self.peer, "-Wignore", Path(__file__).with_name("dlt_load.py"), events, home]
+                quiet = {
+                    "RUNTIME__DLTHUB_TELEMETRY": "false",
+                    "RUNTIME__LOG_LEVEL": "ERROR",
+                    "DLT_DATA_DIR": home,
+                }
                 yield "dlt, SQLite, load only", *measure(load, quiet)
                 expect(sqlite3.connect(f"{home}/dlt.db"), "SELECT count(*) FROM events", count)
 

@@ -3,7 +3,7 @@
 from prefect.blocks.core import Block
 from pydantic import Field, SecretStr
 
-from blocks.saved import load_if_saved
+from blocks.saved import Defaults, load_defaults
 from lastro.core.database import remember_store_block
 from lastro.core.settings import Settings, load
 
@@ -16,10 +16,10 @@ class LastroStore(Block):
     database_url: SecretStr = Field(description="sqlite:///FILE or postgresql://USER:PASSWORD@HOST/DATABASE")
 
 
-def settings_with_store() -> Settings:
+def settings_with_store(defaults: Defaults | None = None) -> Settings:
     """The settings for a flow, once the store block has had its say."""
     settings = load(Settings)
     if not settings.database_url:
-        block = load_if_saved(LastroStore, "default")
-        remember_store_block(settings, block.database_url.get_secret_value() if block else None)
+        saved = (load_defaults() if defaults is None else defaults).get(LastroStore.get_block_type_slug(), {})
+        remember_store_block(settings, saved.get("database_url"))
     return settings

@@ -22,3 +22,15 @@ deployments:
     entrypoint: flows.credit.replay_credit
     work_pool:
       name: lastro
+
+  - name: research
+    description: Answers a market question in Portuguese with data from Brapi, Tavily, Serper and Banco Central.
+    entrypoint: flows.research.research_market
+    work_pool:
+      name: lastro
+
+  - name: research-batch
+    description: Answers a list of market questions in one run, and makes equal calls once.
+    entrypoint: flows.research.research_batch
+    work_pool:
+      name: lastro

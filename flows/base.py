@@ -1,11 +1,15 @@
 """What every Lastro flow has in common."""
 
 import json
+import threading
 from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from filelock import FileLock
 from prefect import Flow, get_client
+from prefect.artifacts import create_markdown_artifact
 from prefect.settings import get_current_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
@@ -14,7 +18,10 @@ from lastro.core.times import now
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_MOST_CONCURRENT_TASKS = 8
+_PRIVATE = ("contexto", "memoria")
+# A Prefect server on SQLite answers 503 when dozens of runs start or end at once, so they take turns at it.
+_server_turns = threading.Semaphore(2)
+_is_called: ContextVar[bool] = ContextVar("is_called", default=False)
 
 
 class LastroFlow(Flow[P, R]):
@@ -24,14 +31,16 @@ class LastroFlow(Flow[P, R]):
             # Temporary servers that start together would race to migrate Prefect's database.
             with FileLock(settings.home / "startup.lock"):
                 get_client(sync_client=True)
-        return super().__call__(*args, **kwargs)
+        called = _is_called.set(True)
+        try:
+            with _server_turns:
+                return super().__call__(*args, **kwargs)
+        finally:
+            _is_called.reset(called)
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """What the server keeps of a direct call: no document, and no CPF. The flow gets the real values."""
-        plain = {
-            name: "<document>" if isinstance(value, dict) or hasattr(value, "model_dump") else value
-            for name, value in parameters.items()
-        }
+        """What the server keeps of a direct call: no document, private text or CPF."""
+        plain = {name: _public(name, value) for name, value in parameters.items()}
         masked: dict[str, Any] = json.loads(mask(json.dumps(super().serialize_parameters(plain))))
         return masked
 
@@ -41,13 +50,41 @@ class LastroFlow(Flow[P, R]):
         return changed
 
 
-def lastro_flow(name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:
+def _public(name: str, value: object) -> object:
+    if name in _PRIVATE and value:
+        return "<private>"
+    parts = value if isinstance(value, list | tuple) else [value]
+    return "<document>" if any(isinstance(p, dict) or hasattr(p, "model_dump") for p in parts) else value
+
+
+def _between_turns(fn: Callable[P, R]) -> Callable[P, R]:
+    """A called flow gives its turn at the server back while its own work runs."""
+
+    @wraps(fn)
+    def body(*args: P.args, **kwargs: P.kwargs) -> R:
+        if not _is_called.get():  # a worker runs it without calling it
+            return fn(*args, **kwargs)
+        _server_turns.release()
+        try:
+            return fn(*args, **kwargs)
+        finally:
+            _server_turns.acquire()
+
+    return body
+
+
+def leave_artifact(key: str, markdown: str, description: str) -> None:
+    with _server_turns:
+        create_markdown_artifact(markdown, key, description)
+
+
+def lastro_flow(name: str, *, threads: int = 8) -> Callable[[Callable[P, R]], Flow[P, R]]:
     """Parameters are checked by Lastro, whose errors quote no input, and results are not persisted."""
     return lambda fn: LastroFlow(
-        fn,
+        _between_turns(fn),
         name=name,
         flow_run_name=lambda: f"{name} {now():%Y-%m-%d %H:%M:%S}Z",
-        task_runner=ThreadPoolTaskRunner(max_workers=_MOST_CONCURRENT_TASKS),
+        task_runner=ThreadPoolTaskRunner(max_workers=threads),
         validate_parameters=False,
         persist_result=False,
     )

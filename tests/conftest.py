@@ -6,12 +6,15 @@ import uuid
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import services
+from tests.support.market import SOURCES, market_on_loopback
 from tests.support.office import Office
+from tests.support.research import ask_without_prefect
 from tests.support.servers import serving
 
 ROOT = Path(__file__).parent.parent
@@ -24,11 +27,13 @@ settings.load_profile("seeded")
 # Prefect reads its settings when it is imported, so they are set before any test module is.
 _SESSION = Path(tempfile.mkdtemp(prefix="lastro-tests-"))
 _PREFECT_PORT = services.free_port()
-for _name in [name for name in os.environ if name.startswith(("LASTRO_", "PREFECT_"))]:
+_OURS = ("LASTRO_", "PREFECT_", "BRAPI_", "TAVILY_", "SERPER_", "BCB_")
+for _name in [name for name in os.environ if name.startswith(_OURS)]:
     del os.environ[_name]
 os.environ.update(
     LASTRO_HOME=str(_SESSION / "home"),
     LASTRO_RETRY_WAIT_SECONDS="0",
+    **{f"{source.upper()}_BASE_URL": f"http://127.0.0.1:{services.free_port()}" for source in SOURCES},
     PREFECT_HOME=str(_SESSION / "prefect"),
     PREFECT_API_URL=f"http://127.0.0.1:{_PREFECT_PORT}/api",
 )
@@ -59,6 +64,18 @@ def postgres():
 def prefect():
     with services.prefect_server(_SESSION / "server", _PREFECT_PORT) as url:
         yield url
+
+
+@pytest.fixture
+def kept(prefect):
+    """What the server keeps of a flow run: `flow_runs`, `task_runs`, `logs` or `artifacts`."""
+
+    def read(kind, run):
+        chosen = {"flow_runs": {"id": {"any_": [run]}}}
+        chosen = {"logs": {"flow_run_id": {"any_": [run]}}} if kind == "logs" else chosen
+        return httpx.post(f"{prefect}/{kind}/filter", json=chosen).raise_for_status().json()
+
+    return read
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -96,6 +113,29 @@ def desk():
 def serve():
     with ExitStack() as servers:
         yield lambda answer, tls=None: servers.enter_context(serving(answer, tls))
+
+
+@pytest.fixture
+def market(monkeypatch):
+    """The four market services, with a key for each that has one, and Brapi on its Pro plan."""
+    with market_on_loopback() as stand_in:
+        for name, value in stand_in.environment().items():
+            monkeypatch.setenv(name, value)
+        yield stand_in
+
+
+@pytest.fixture
+def ask(market):
+    """Research against `market`, with threads in place of Prefect's tasks."""
+    return ask_without_prefect
+
+
+@pytest.fixture
+def flow(prefect, market):
+    """The research flow itself, against `market`."""
+    from flows.research import research_market
+
+    return research_market
 
 
 @pytest.fixture

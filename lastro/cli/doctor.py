@@ -13,7 +13,7 @@ from pathlib import Path
 
 from data_contracts.credit_sources import Api, Conexao, Fonte
 from data_contracts.doctor import Diagnostico, Verificacao
-from lastro.cli.flow_runner import prefect_problem
+from lastro.cli.flow_runner import prefect_problem, running_flow
 from lastro.core.database import REVISION, open_store
 from lastro.core.errors import LastroError, UsageError
 from lastro.core.settings import Settings, load, variable
@@ -23,6 +23,9 @@ from lastro.credit.parsing.layout import Layout
 from lastro.credit.reading.files import find_files, read_file
 from lastro.credit.rules.relevance import RelevanceRules
 from lastro.credit.sources_file import load_sources
+from lastro.research.model import CallError, Fault
+from lastro.research.probe import KEY_GAINS, probe
+from lastro.research.services import Service, load_services
 
 _LOW_DISK_BYTES = 2**30
 
@@ -31,7 +34,7 @@ class _Advice(Exception):  # noqa: N818
     """It works, but someone should look."""
 
 
-def diagnose(sources_file: Path | None) -> Diagnostico:
+def diagnose(sources_file: Path | None, *, live: bool = False) -> Diagnostico:
     checks: dict[str, Callable[[], str]] = {
         "packages": _packages,
         "settings": _settings,
@@ -40,6 +43,7 @@ def diagnose(sources_file: Path | None) -> Diagnostico:
         "prefect": _prefect,
         "backlog": _backlog,
     }
+    checks |= _live_checks() if live else {"research": _research_keys}
     if sources_file:
         checks |= _source_checks(sources_file)
     return Diagnostico(verificacoes=[_outcome(name, check) for name, check in checks.items()])
@@ -94,6 +98,36 @@ def _backlog() -> str:
     if troubled := [s.id_fonte for s in sources if s.ultima_falha or stuck & s.pendencias.keys()]:
         raise _Advice(f"failures wait in {', '.join(troubled)}; see lastro credit status and pending")
     return f"no failure waits in {len(sources)} source(s)"
+
+
+def _research_keys() -> str:
+    services = load_services()
+    lacking = [
+        f"{services[source].key_variable} would add {gain}"
+        for source, gain in KEY_GAINS.items()
+        if not services[source].key
+    ]
+    return "; ".join(
+        [*(lacking or ["every key is set"]), "--live tries the services, with any keys in blocks"]
+    )
+
+
+def _live_checks() -> Iterator[tuple[str, Callable[[], str]]]:
+    with running_flow(quiet=True):
+        from blocks.research import services_with_blocks
+        from blocks.saved import load_defaults
+
+        services = services_with_blocks(load_defaults())
+
+    def check(service: Service) -> str:
+        try:
+            return probe(service)
+        except CallError as error:
+            if error.fault == Fault.NO_KEY:
+                raise _Advice(f"{service.key_variable} would add {KEY_GAINS[service.source]}") from None
+            raise
+
+    return ((source, partial(check, service)) for source, service in services.items())
 
 
 def _source_checks(path: Path) -> Iterator[tuple[str, Callable[[], str]]]:

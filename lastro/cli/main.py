@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lastro.cli import credit
+from lastro.cli import credit, research
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_json, print_table, say
 from lastro.core.errors import UsageError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(credit.app, name="credit")
+app.add_typer(research.app, name="research")
 
 
 @app.command()
@@ -56,13 +57,16 @@ def contracts(
 @app.command()
 def doctor(
     file: Annotated[Path | None, typer.Argument(help="A sources file to check as well.")] = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Also send one real request to each market service.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check the settings, the store and the Prefect server. Exits 1 if a check fails."""
     from lastro.cli.doctor import diagnose
 
     with clear_errors(as_json):
-        found = diagnose(file)
+        found = diagnose(file, live=live)
     if as_json:
         print_json(found)
     else:

@@ -36,6 +36,15 @@ def say(text: str = "", style: str = "") -> None:
     console().print(printable(text), style=style, soft_wrap=True)
 
 
+def paragraph(text: str, style: str = "") -> None:
+    """Wrapped between words on a terminal."""
+    console().print(printable(text), style=style, soft_wrap=not sys.stdout.isatty())
+
+
+def print_json_line(value: object) -> None:
+    sys.stdout.buffer.write(dumps(value) + b"\n")
+
+
 def print_json(value: object) -> None:
     sys.stdout.buffer.write(dumps(value, indent=True) + b"\n")
 

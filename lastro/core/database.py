@@ -1,6 +1,8 @@
 """The store: SQLite or PostgreSQL, migrated when it is opened."""
 
+import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +15,11 @@ from lastro.core.errors import StoreError, UsageError
 from lastro.core.masking import register_secret
 from lastro.core.settings import Settings, write_private
 
-REVISION = "0001"
+REVISION = "0002"
 _SAVED_URL = "store-block.url"
 _BUSY_SECONDS = 600
 _MIGRATION_LOCK = 0x4C415354524F
+_POOLED = {"pool_size": 4, "max_overflow": 12, "pool_pre_ping": True}
 
 
 def store_url(settings: Settings) -> sa.URL:
@@ -82,7 +85,7 @@ class Store:
 def open_store(settings: Settings) -> Iterator[Store]:
     url = store_url(settings)
     with _translated(url):
-        connection = _engine(url).connect()
+        connection = _engine(url, _BUSY_SECONDS, poolclass=sa.NullPool).connect()
     try:
         store = Store(connection)
         _migrate(store)
@@ -91,28 +94,64 @@ def open_store(settings: Settings) -> Iterator[Store]:
         connection.close()
 
 
+class StorePool:
+    """Connections for the short transactions of many threads, which wait `busy_seconds` at most.
+
+    It keeps one database open: the last that was asked for.
+    """
+
+    def __init__(self, busy_seconds: int) -> None:
+        self._busy_seconds = busy_seconds
+        self._guard = threading.Lock()
+        self._engine: sa.Engine | None = None
+        self._process = 0
+
+    @contextmanager
+    def store(self, url: sa.URL) -> Iterator[Store]:
+        with _translated(url):
+            connection = self._ready(url).connect()
+        with connection:
+            yield Store(connection)
+
+    def _ready(self, url: sa.URL) -> sa.Engine:
+        with self._guard:
+            if not self._engine or (self._engine.url, self._process) != (url, os.getpid()):
+                with _engine(url, _BUSY_SECONDS, poolclass=sa.NullPool).connect() as connection:
+                    _migrate(Store(connection))
+                if self._engine:
+                    self._engine.dispose(close=self._process == os.getpid())
+                self._engine = _engine(url, self._busy_seconds, poolclass=sa.QueuePool, **_POOLED)
+                self._process = os.getpid()
+            return self._engine
+
+
+def take_turn(connection: sa.Connection, number: int) -> None:
+    """Until the writing transaction ends, holds back others with this number. SQLite holds back all."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.literal(number, sa.BigInteger))))
+
+
 def upsert(connection: sa.Connection, table: sa.Table) -> Any:
     """An insert that takes `on_conflict_do_…` in either dialect."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
 
 
-def _engine(url: sa.URL) -> sa.Engine:
+def _engine(url: sa.URL, busy_seconds: int, **pool: Any) -> sa.Engine:
     if url.get_backend_name() != "sqlite":
         arguments = {"connect_timeout": url.query.get("connect_timeout", 10)}
-        return sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True, connect_args=arguments)
-    return sa.create_engine(
-        url, poolclass=sa.NullPool, hide_parameters=True, creator=lambda: _sqlite(Path(url.database or ""))
-    )
+        return sa.create_engine(url, hide_parameters=True, connect_args=arguments, **pool)
+    path = Path(url.database or "")
+    return sa.create_engine(url, hide_parameters=True, creator=lambda: _sqlite(path, busy_seconds), **pool)
 
 
-def _sqlite(path: Path) -> sqlite3.Connection:
+def _sqlite(path: Path, busy_seconds: int) -> sqlite3.Connection:
     from filelock import FileLock
 
     # Switching a new file to WAL ignores the busy timeout, so two first runs must take turns.
     with FileLock(f"{path}.lock"):
         if not path.exists():
             path.touch(mode=0o600)
-        connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(path, busy_seconds, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA journal_mode = WAL")
     for pragma in ("synchronous = FULL", "cache_size = -65536", "journal_size_limit = 67108864"):
         connection.execute(f"PRAGMA {pragma}")
@@ -140,8 +179,7 @@ def _migrate(store: Store) -> None:
     from alembic.config import Config
 
     with store.writing() as connection:
-        if not store.is_sqlite:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        take_turn(connection, _MIGRATION_LOCK)
         if (found := _revision(connection)) > REVISION:
             raise UsageError(f"the store has format {found}, from a newer Lastro; upgrade this installation")
         config = Config(attributes={"connection": connection})

@@ -6,6 +6,7 @@ LastroError
     BusyError           another run holds what this one needs
     SourceError         an outside system or a file failed
         UnavailableError    it is down or overloaded: the only kind that is retried
+            TimedOutError       it gave no whole reply in time
         RefusedError        it turned us away: fix the credentials or the request
         UnreadableError     it gave something that we cannot read
     ContractError       a stage produced data that breaks its contract
@@ -44,6 +45,10 @@ class UnavailableError(SourceError):
         super().__init__(message)
         self.retry_after = retry_after
         self.reached = reached
+
+
+class TimedOutError(UnavailableError):
+    pass
 
 
 class RefusedError(SourceError):

@@ -17,7 +17,7 @@ from urllib.parse import unquote_plus, urlencode
 
 import httpx
 
-from lastro.core.errors import RefusedError, UnavailableError, UnreadableError
+from lastro.core.errors import RefusedError, TimedOutError, UnavailableError, UnreadableError
 from lastro.core.masking import mask, quote
 from lastro.core.times import in_utc, now
 
@@ -136,23 +136,28 @@ class HttpClient:
         with self._turns:
             self._next_turn = max(self._next_turn, time.monotonic() + seconds)
 
-    def request(self, method: str, url: str | httpx.URL, **options: Any) -> Reply:
+    def request(
+        self, method: str, url: str | httpx.URL, *, timeout: float | None = None, **options: Any
+    ) -> Reply:
         """One attempt, and a second with renewed credentials after a 401.
 
         Any status is a `Reply`; no reply at all is a `SourceError`.
         """
+        timeout = timeout or self._timeout
         try:
             if _origin(url) != _origin(self._origin):
                 raise RefusedError(f"o link leva a outro host ({_origin(url)}) e não foi seguido")
-            request = self._client.build_request(method, url, extensions={"trace": _bound_reads}, **options)
-            reply = self._exchange(request)
+            request = self._client.build_request(
+                method, url, timeout=timeout, extensions={"trace": _bound_reads}, **options
+            )
+            reply = self._exchange(request, timeout)
             if reply.status == httpx.codes.UNAUTHORIZED and self._auth and self._auth.renew(request):
-                return self._exchange(request)
+                return self._exchange(request, timeout)
             return reply
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError) as error:
             raise UnavailableError(f"sem conexão: {error}", reached=False) from None
         except httpx.TimeoutException:
-            raise UnavailableError(f"sem resposta completa em {self._timeout:g} s (timeout)") from None
+            raise TimedOutError(f"sem resposta completa em {timeout:.3g} s (timeout)") from None
         except (httpx.UnsupportedProtocol, httpx.LocalProtocolError) as error:
             raise RefusedError(f"requisição inválida ({type(error).__name__})") from None
         except (httpx.HTTPError, OSError, zlib.error) as error:
@@ -160,11 +165,11 @@ class HttpClient:
         except URL_ERRORS:
             raise RefusedError("a URL ou o seu redirecionamento é inválido") from None
 
-    def _exchange(self, request: httpx.Request) -> Reply:
+    def _exchange(self, request: httpx.Request, timeout: float) -> Reply:
         self._wait_for_turn()
         if self._auth:
             self._auth.sign(request)
-        _deadline.set(time.monotonic() + self._timeout)
+        _deadline.set(time.monotonic() + timeout)
         with closing(self._client.send(request, stream=True)) as response:
             return Reply(response.status_code, response.headers, _read(response))
 

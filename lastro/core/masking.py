@@ -29,11 +29,17 @@ def register_secret(secret: str) -> str:
     return secret
 
 
-def mask(text: str) -> str:
-    """Hides registered secrets, and shows what looks like a CPF as `***.456.789-**`."""
+def without_secrets(text: str) -> str:
     for secret in sorted(_secrets, key=len, reverse=True):
         text = text.replace(secret, "***")
-    return _CPF_OR_UUID.sub(lambda found: f"***.{found[1]}.{found[2]}-**" if found[1] else found[0], text)
+    return text
+
+
+def mask(text: str) -> str:
+    """Hides registered secrets, and shows what looks like a CPF as `***.456.789-**`."""
+    return _CPF_OR_UUID.sub(
+        lambda found: f"***.{found[1]}.{found[2]}-**" if found[1] else found[0], without_secrets(text)
+    )
 
 
 def mask_client(text: str) -> str:

@@ -52,9 +52,15 @@ def load(kind: type[S]) -> S:
         raise UsageError(f"{kind.model_config['env_prefix']}*: {error}") from None
 
 
+def variables() -> dict[str, str]:
+    """The environment, over `.env`. An empty variable counts as unset."""
+    return {
+        name: value for layer in (dotenv_values(".env"), os.environ) for name, value in layer.items() if value
+    }
+
+
 def variable(name: str) -> str | None:
-    """A variable from the environment, else from `.env`. An empty one counts as unset."""
-    return os.environ.get(name) or dotenv_values(".env").get(name) or None
+    return os.environ.get(name) or variables().get(name)
 
 
 def write_private(path: Path, content: bytes) -> None:

@@ -28,14 +28,19 @@ _OLD_CODE_PAGES = {"cp850": rb"\x87[\xc6\xe4]|\x80[\xc7\xe5]", "mac-roman": rb"\
 _MAY_START_UTF_8 = re.compile(rb"[\xc2-\xf4](?:[\x80-\xbf]|\Z)")
 
 
+def unaccented(text: str) -> str:
+    """In lower case, and without accents."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)).casefold()
+
+
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """A name without case, accents, punctuation or "de": `Alteração de Limite` is `alteracaolimite`."""
     with suppress(UnicodeError):
         text = text.encode("cp1252").decode()  # UTF-8 that a spreadsheet opened as Windows-1252
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    words = re.findall(r"^[+-](?=[0-9])|(?<=[0-9])[.,](?=[0-9])|[^\W_]+", plain.strip().casefold())
-    return "".join(word for word in words if word not in ("de", "do", "da")) or plain.strip().casefold()
+    plain = unaccented(text).strip()
+    words = re.findall(r"^[+-](?=[0-9])|(?<=[0-9])[.,](?=[0-9])|[^\W_]+", plain)
+    return "".join(word for word in words if word not in ("de", "do", "da")) or plain
 
 
 def open_text(path: Path) -> io.TextIOWrapper:

@@ -16,6 +16,10 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def local_day(moment: datetime) -> date:
+    return moment.astimezone(ZoneInfo(DEFAULT_ZONE)).date()
+
+
 def to_micros(moment: datetime) -> int:
     return (moment - EPOCH) // timedelta(microseconds=1)
 

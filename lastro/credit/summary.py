@@ -1,11 +1,10 @@
 """A run's result in words and tables, shared by the terminal and the Prefect artifact."""
 
-import re
 from collections.abc import Sequence
 
 from data_contracts.base import iso
 from data_contracts.credit import ResultadoExecucao
-from lastro.core.masking import mask, printable
+from lastro.core.markdown import section
 
 PARTS = {
     "lidos": "Read",
@@ -44,7 +43,6 @@ def reconciliation_rows(result: ResultadoExecucao) -> list[tuple[str, str, str, 
 
 
 def markdown(result: ResultadoExecucao) -> str:
-    """Outside text is escaped and CPFs are masked, since the Prefect server keeps and renders this."""
     sections: dict[tuple[str, ...], Sequence[tuple[str, ...]]] = {
         ("Reconciliation", "Source", "Currency", "Part", "Rows", "Amount"): reconciliation_rows(result),
         ("Failed sources", "Source", "Reason"): [(f.id_fonte, f.motivo) for f in result.fontes_falhadas],
@@ -57,13 +55,5 @@ def markdown(result: ResultadoExecucao) -> str:
     }
     lines = [f"**{headline(result)}**"]
     for (title, *columns), rows in sections.items():
-        if rows:
-            lines += ["", f"## {title}", "", f"| {' | '.join(columns)} |", "|---" * len(columns) + "|"]
-            lines += [f"| {' | '.join(map(_escaped, row))} |" for row in rows]
+        lines += section(title, columns, rows)
     return "\n".join(lines)
-
-
-def _escaped(text: str) -> str:
-    return re.sub(
-        r"[&<>\\`*\[\]|~@]|\b_|_\b|:(?=//)|(?<=www)\.", lambda c: f"&#{ord(c[0])};", printable(mask(text))
-    )

@@ -25,18 +25,6 @@ from tests.support.services import BIN, wait_until
 pytestmark = pytest.mark.usefixtures("prefect")
 
 
-@pytest.fixture
-def kept(prefect):
-    """What the server keeps of a flow run: `flow_runs`, `task_runs`, `logs` or `artifacts`."""
-
-    def read(kind, run):
-        chosen = {"flow_runs": {"id": {"any_": [run]}}}
-        chosen = {"logs": {"flow_run_id": {"any_": [run]}}} if kind == "logs" else chosen
-        return httpx.post(f"{prefect}/{kind}/filter", json=chosen).raise_for_status().json()
-
-    return read
-
-
 def finished_tasks(kept, run, count):
     def ended():
         tasks = kept("task_runs", run)

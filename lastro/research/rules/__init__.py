@@ -1,0 +1,1 @@
+"""The rules of research, as pure functions."""

@@ -1,0 +1,1 @@
+"""What every user and process shares: the cache, and the logs that limits and breakers read."""
