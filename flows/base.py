@@ -1,15 +1,18 @@
 """What every Lastro flow has in common."""
 
 import json
+import ssl
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from filelock import FileLock
-from prefect import Flow, get_client
+from prefect import Flow
 from prefect.artifacts import create_markdown_artifact
+from prefect.context import SyncClientContext
 from prefect.settings import get_current_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
@@ -27,13 +30,12 @@ _is_called: ContextVar[bool] = ContextVar("is_called", default=False)
 class LastroFlow(Flow[P, R]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         settings = get_current_settings()
-        if not settings.api.url:
-            # Temporary servers that start together would race to migrate Prefect's database.
-            with FileLock(settings.home / "startup.lock"):
-                get_client(sync_client=True)
+        # Temporary servers that start together would race to migrate Prefect's database.
+        with nullcontext() if settings.api.url else FileLock(settings.home / "startup.lock"):
+            client = _client_for(settings.api.url)
         called = _is_called.set(True)
         try:
-            with _server_turns:
+            with _server_turns, client:
                 return super().__call__(*args, **kwargs)
         finally:
             _is_called.reset(called)
@@ -48,6 +50,15 @@ class LastroFlow(Flow[P, R]):
         changed = super().with_options(**options)
         changed.__class__ = type(self)
         return changed
+
+
+def _client_for(url: str | None) -> AbstractContextManager[object]:
+    """Prefect would load the certificate authorities for every run, in some 45 ms, even with no TLS."""
+    if SyncClientContext.get() or not (url or "http:").startswith("http:"):
+        return nullcontext()
+    context = SyncClientContext({"verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)})
+    context._httpx_settings = None  # or `get_client` would not reuse it
+    return context
 
 
 def _public(name: str, value: object) -> object:
@@ -87,4 +98,5 @@ def lastro_flow(name: str, *, threads: int = 8) -> Callable[[Callable[P, R]], Fl
         task_runner=ThreadPoolTaskRunner(max_workers=threads),
         validate_parameters=False,
         persist_result=False,
+        result_storage=get_current_settings().results.local_storage_path,  # or it asks the server
     )
