@@ -50,13 +50,17 @@ class AlegacaoConferida(Alegacao):
 
 
 class Destaque(Coleta):
-    """An asset's headline figures. With a period, `variacao_percentual` is the change over it."""
+    """An asset's headline figures. With a period, `variacao_percentual` is the change over it.
+
+    `valor` is the figure that was asked for, and `medida` its name. Both are null if it was not obtained.
+    """
 
     ticker: Text
     preco_atual: Exact | None = None
     variacao_percentual: Exact | None = None
     pl: Exact | None = None
     dividend_yield: Exact | None = None
+    medida: Text | None = None
     valor: Exact | None = None
     unidade: Text | None = None
     data_fonte: Stamp | None = None

@@ -19,8 +19,10 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from data_contracts.base import Exact, UtcTime
+from data_contracts.credit import FIRST_YEAR, LAST_YEAR
 
 T = TypeVar("T")
+Dated = TypeVar("Dated", bound=date)
 
 
 def _or_none(value: object, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -31,9 +33,15 @@ def _or_none(value: object, validate: ValidatorFunctionWrapHandler) -> Any:
 
 
 def _of_sane_size(number: Decimal) -> Decimal:
-    if abs(number.adjusted()) > 24 or len(number.as_tuple().digits) > 60:
+    if abs(number.adjusted()) > 18 or len(number.as_tuple().digits) > 60:
         raise ValueError("out of range")
     return number
+
+
+def _of_our_era(moment: Dated) -> Dated:
+    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
+        raise ValueError("out of range")
+    return moment
 
 
 def _brazilian_day(value: object) -> object:
@@ -47,7 +55,9 @@ Maybe = Annotated[T | None, WrapValidator(_or_none)]
 Many = Annotated[list[T], BeforeValidator(lambda value: [] if value is None else value)]
 Number = Maybe[Annotated[Exact, AfterValidator(_of_sane_size)]]
 Words = Maybe[Annotated[str, BeforeValidator(lambda v: v.encode(errors="replace") if type(v) is str else v)]]
-Day = Annotated[date, BeforeValidator(lambda value: value[:10] if isinstance(value, str) else value)]
+_InEra = AfterValidator(_of_our_era)
+Day = Annotated[date, BeforeValidator(lambda value: value[:10] if isinstance(value, str) else value), _InEra]
+Moment = Annotated[UtcTime, _InEra]
 
 
 class Reply(BaseModel):
@@ -59,7 +69,7 @@ class CamelReply(Reply):
 
 
 class BrapiBar(CamelReply):
-    date: UtcTime
+    date: Maybe[Moment] = None
     open: Number = None
     high: Number = None
     low: Number = None
@@ -91,7 +101,7 @@ class BrapiAsset(CamelReply):
     long_name: Words = None
     coin_name: Words = None
     currency: Words = None
-    regular_market_time: Maybe[UtcTime] = None
+    regular_market_time: Maybe[Moment] = None
     regular_market_price: Number = None
     regular_market_change: Number = None
     regular_market_change_percent: Number = None
@@ -142,7 +152,7 @@ class BrapiResults(CamelReply):
     """Brapi's reply on stocks: quotes, history, statistics, statements and dividends."""
 
     results: list[BrapiAsset]
-    requested_at: Maybe[UtcTime] = None
+    requested_at: Maybe[Moment] = None
 
 
 class BrapiCoins(CamelReply):
@@ -161,7 +171,7 @@ class BrapiFundDividends(CamelReply):
     """Brapi's reply on the payments of a real-estate fund."""
 
     dividends: list[BrapiDividend]
-    requested_at: Maybe[UtcTime] = None
+    requested_at: Maybe[Moment] = None
 
 
 class BrapiRate(CamelReply):
@@ -172,7 +182,7 @@ class BrapiRate(CamelReply):
     high: Number = None
     low: Number = None
     percentage_change: Number = None
-    updated_at_timestamp: Maybe[UtcTime] = None
+    updated_at_timestamp: Maybe[Moment] = None
 
 
 class BrapiRates(CamelReply):
@@ -268,7 +278,7 @@ class SerperReply(CamelReply):
 
 
 class SgsPoint(Reply):
-    data: Annotated[date, BeforeValidator(_brazilian_day)]
+    data: Annotated[date, BeforeValidator(_brazilian_day), _InEra]
     valor: Number = None
 
 

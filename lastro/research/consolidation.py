@@ -16,7 +16,7 @@ from data_contracts.research import (
 from data_contracts.research_plan import PlanoPesquisa
 from lastro.research.discovery import Peers
 from lastro.research.model import Entry, Finding, Level, Topic
-from lastro.research.rules import items, sector, texts, verdict
+from lastro.research.rules import claims, items, sector, texts, verdict
 from lastro.research.rules.subject import Subject
 from lastro.research.rules.verdict import Grade
 
@@ -100,12 +100,13 @@ def _numbers(
 ) -> DadosNumericos | None:
     """Adds to `grades` and `notes` as it goes."""
 
-    def items_of(studies: list[Studied], *, peers: bool) -> list[Item]:
+    claimed = claims.claimed_of(gathered.plan, [each.typed for each in gathered.studied])
+
+    def items_of(studies: list[Studied]) -> list[Item]:
         found = []
         for each in studies:
-            report = items.report(
-                each.subject, each.findings, None if peers else gathered.plan.alegacao, each.typed, now
-            )
+            claim = gathered.plan.alegacao if each.typed in claimed else None
+            report = items.report(each.subject, each.findings, claim, each.typed, now)
             # What is only an extra does not count when it is missing, but does when it is stale.
             counted = [
                 f for f in each.findings if not f.need.optional or (f.entry and f.level != Level.PRIMARY)
@@ -115,7 +116,7 @@ def _numbers(
             found += [report.item] if report.item else []
         return found
 
-    own, others = items_of(gathered.studied, peers=False), items_of(gathered.studied_peers, peers=True)
+    own, others = items_of(gathered.studied), items_of(gathered.studied_peers)
     if not (own or others):
         return None
     comparison = gathered.peers and ComparacaoSetor(

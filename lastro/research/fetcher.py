@@ -59,7 +59,7 @@ class Fetcher:
         return finding
 
     def _without_calling(self, finding: Finding) -> None:
-        entry = self._stored(finding.need.routes)
+        entry = self._stored(finding.need, finding.need.routes)
         if entry and freshness.is_fresh(entry, now()) and not (self._cache_only and self._fresh):
             finding.entry, finding.level = entry, Level.PRIMARY
             return
@@ -109,15 +109,16 @@ class Fetcher:
             finding.level = Level.ALTERNATIVE
 
     def _from_cache(self, finding: Finding, lowest: Level, calls: Iterable[Call]) -> bool:
-        entry = self._stored(calls)
+        entry = self._stored(finding.need, calls)
         if entry and (level := freshness.fallback_level(entry, now())) in (Level.RECENT_CACHE, lowest):
             finding.entry, finding.level = entry, level
         return finding.entry is not None
 
-    def _stored(self, calls: Iterable[Call]) -> Entry | None:
+    def _stored(self, need: Need, calls: Iterable[Call]) -> Entry | None:
         """The newest entry of any of these calls."""
         entries = self.session.store.read(lambda connection: [cache.find(connection, c.key) for c in calls])
-        return max(filter(None, entries or []), key=lambda entry: entry.fetched_at, default=None)
+        useful = (e for e in entries or [] if e and e.fetched_at >= (need.since or e.fetched_at))
+        return max(useful, key=lambda entry: entry.fetched_at, default=None)
 
     async def _ask(self, finding: Finding, call: Call) -> Entry | None:
         fresh = self._fresh and not finding.need.is_lookup

@@ -20,7 +20,7 @@ from lastro.research.fetcher import Fetcher
 from lastro.research.model import Fault, Topic
 from lastro.research.routing import Router
 from lastro.research.rules import health, verdict
-from lastro.research.rules.subject import Subject
+from lastro.research.rules.subject import Subject, inapplicable
 from lastro.research.session import Session
 from lastro.research.store import calls, questions
 
@@ -92,9 +92,9 @@ class Inquiry:
     async def answer(self) -> RespostaPesquisa:
         plan, gathered, sources = self._plan, self._gathered, self._plan.fontes_planejadas
         self._log(steps.analysis(plan), steps.routing(plan))
-        if self._request.periodo and not plan.periodo:
-            gathered.warnings.append(f"Período não reconhecido e ignorado: {quote(self._request.periodo)}")
         work = [self._numbers()] if {"brapi", "bcb"} & set(sources) else []
+        if problem := planning.period_problem(self._request, plan, self._today):
+            (gathered.gaps if work else gathered.warnings).append(problem)
         # In a sector comparison Tavily is there to name the peers, unless an opinion is asked for too.
         peers_only = plan.setor and not {"entender_causa", "buscar_opiniao", "buscar_noticias"} & set(
             plan.intencao
@@ -116,6 +116,8 @@ class Inquiry:
         gathered.studied = list(
             {each.subject.asset.codigo: each for each in [*known, *discovered] if each}.values()
         )
+        if unmet := inapplicable(plan, [each.subject.asset for each in gathered.studied]):
+            gathered.gaps.append(f"As fontes não têm {', '.join(unmet)} para os ativos citados")
         if plan.setor:
             gathered.peers = await self._discovery.peers(
                 plan.setor, [s.subject.asset for s in gathered.studied]

@@ -125,7 +125,10 @@ class Topic(StrEnum):
 
 @dataclass(frozen=True)
 class Need:
-    """One thing to find out. Each of `routes` gives the thing itself, and `searches` give text instead."""
+    """One thing to find out. Each of `routes` gives the thing itself, and `searches` give text instead.
+
+    An expired entry that was fetched before `since` cannot hold it.
+    """
 
     kind: TipoInformacao
     topic: Topic
@@ -133,6 +136,7 @@ class Need:
     searches: tuple[Call, ...] = ()
     asset: Ativo | None = None
     optional: bool = False
+    since: datetime | None = None
 
     @property
     def is_lookup(self) -> bool:

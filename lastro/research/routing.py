@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from data_contracts.research_plan import Ativo, PlanoPesquisa, Profundidade, RequisicaoPesquisa
 from lastro.research.clients import brapi, brapi_listing, series, serper, tavily
 from lastro.research.model import Call, Group, Need, Topic
+from lastro.research.rules.periods import closing_time
 from lastro.research.rules.subject import Subject, days
 from lastro.research.services import Services
 
 _DAYS_TO_A_PREVIOUS_CLOSE = timedelta(days=7)
+_OF_THE_PAST = (Topic.HISTORY, Topic.STATEMENTS, Topic.SERIES, Topic.TWELVE_MONTHS, Topic.DAILY_YIELD)
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,19 @@ class Router:
         topics = dict.fromkeys([*subject.asked.values(), *(() if peer else self._extras(subject))])
         text = serper.search(self.plan.consulta_factual or self.request.objetivo)
         for topic in topics:
+            if subject.is_to_come and topic in _OF_THE_PAST:
+                continue
             routes = self.allowed(*self._routes(subject, topic))
             if routes or topic in asked:
-                searches = () if peer else self.allowed(text)
-                yield Need("numerica", topic, routes, searches, subject.asset, optional=topic not in asked)
+                yield Need(
+                    "numerica",
+                    topic,
+                    routes,
+                    searches=() if peer else self.allowed(text),
+                    asset=subject.asset,
+                    optional=topic not in asked,
+                    since=_earliest_useful_fetch(subject, topic),
+                )
 
     def context(self) -> Need:
         query, recency = self.plan.consulta_qualitativa or self.request.objetivo, self._recency()
@@ -75,8 +86,6 @@ class Router:
 
     def _routes(self, subject: Subject, topic: Topic) -> list[Call]:
         asset, period = subject.asset, subject.period
-        if topic != Topic.QUOTE and period and period.inicio > self.today and topic != Topic.DIVIDENDS:
-            return []
         if asset.tipo in ("indicador", "moeda"):
             return self._series_routes(subject, topic)
         if topic == Topic.QUOTE:
@@ -116,6 +125,14 @@ class Router:
         if wanted.slug and (self.services["brapi"].key or not routes):  # these routes are all paid
             routes.insert(0, series.rate_from_brapi(code) if quoted else series.from_brapi(wanted, window))
         return routes
+
+
+def _earliest_useful_fetch(subject: Subject, topic: Topic) -> datetime | None:
+    """A history that was fetched before yesterday's close cannot tell of yesterday."""
+    period = subject.period
+    if topic != Topic.HISTORY or not period or period.movel or period.inicio >= subject.today:
+        return None
+    return closing_time(period.inicio)
 
 
 def whole_lot(asset: Ativo) -> Ativo:

@@ -37,7 +37,7 @@ def values(figures):
 def test_yesterday_on_a_monday_is_friday():
     figures = periods.of_bars(bars(d16=40, d17=41, d20=50), span("2026-07-19"), NOON, MONDAY)
     assert figures.values["variacao_periodo"] == (Decimal("2.5"), date(2026, 7, 17))
-    assert figures.notes == ["sem pregão em 19/07/2026; os números são de 17/07/2026, o anterior"]
+    assert figures.notes == ["sem pregão em 19/07/2026; os números são de 17/07/2026, o pregão anterior"]
 
 
 def test_a_bar_fetched_during_its_session_is_not_a_close_the_next_day():
@@ -70,7 +70,9 @@ def test_a_change_runs_from_the_close_before_the_period_to_its_last(closes, data
 
 @given(st.lists(st.decimals(-2, 5, places=2), min_size=1, max_size=12))
 def test_months_compound(rates):
-    found = values(periods.of_months(months(2025, *rates), span("2025-01-01", "2025-12-31")))
+    found = values(
+        periods.of_months(months(2025, *rates), span("2025-01-01", "2025-12-31"), date(2025, len(rates), 28))
+    )
     assert abs(
         Fraction(found["acumulado"]) - 100 * (prod(1 + Fraction(r) / 100 for r in rates) - 1)
     ) <= Fraction(1, 200)
@@ -78,9 +80,12 @@ def test_months_compound(rates):
 
 def test_a_month_that_is_missing_or_not_yet_out_is_not_made_up():
     series = months(2026, 1, 2, 3, 4, 5)
-    assert "acumulado" not in periods.of_months(series[:2] + series[3:], span("2026-01-01", MONDAY)).values
-    assert values(periods.of_months(series, span("2026-06-01", "2026-06-30"))) == {"ultima_taxa": 5}
-    assert values(periods.of_months(series, span("2026-06-21", MONDAY, movel=True)))["taxa"] == 5
+    assert (
+        "acumulado"
+        not in periods.of_months(series[:2] + series[3:], span("2026-01-01", MONDAY), MONDAY).values
+    )
+    assert values(periods.of_months(series, span("2026-06-01", "2026-06-30"), MONDAY)) == {"ultima_taxa": 5}
+    assert values(periods.of_months(series, span("2026-06-21", MONDAY, movel=True), MONDAY))["taxa"] == 5
 
 
 def test_payments_count_by_their_day_with_equal_instalments_and_no_amortisation():
@@ -108,7 +113,9 @@ def test_payments_count_by_their_day_with_equal_instalments_and_no_amortisation(
 )
 def test_quarters_add_up_only_when_none_is_missing(ends, period, revenue):
     rows = [Demonstracao(data=end, receita=10) for end in ends]
-    assert values(periods.of_statements(rows, period, quarterly=True)).get("receita_periodo") == revenue
+    assert (
+        values(periods.of_statements(rows, period, MONDAY, quarterly=True)).get("receita_periodo") == revenue
+    )
 
 
 @pytest.mark.parametrize(

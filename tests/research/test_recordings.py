@@ -191,7 +191,7 @@ def test_a_quote_keeps_the_sources_own_time_and_says_when_it_is_old(ask, replay)
     numbers = answer.dados.dados_numericos
     assert (numbers.data_fonte, numbers.unidade) == (datetime(2026, 7, 20, 23, 6, 28, tzinfo=UTC), "pontos")
     assert not {"volume", "valor_mercado"} & numbers.itens[0].medidas.keys()
-    assert answer.advertencias == ["IBOVESPA: o dado mais recente da fonte é de 20/07/2026"]
+    assert answer.advertencias == ["IBOVESPA: o dado mais recente obtido é de 20/07/2026"]
 
 
 def test_a_selic_series_wholly_in_the_future_gives_no_rate(ask, replay, on):

@@ -184,8 +184,9 @@ def _read_quote(asset: Ativo, body: Any) -> Leitura:
 def _read_history(asset: Ativo, body: Any) -> Leitura:
     result = _result(asset, body)
     bars = {}
-    for bar in sorted(result.historical_data_price, key=lambda bar: bar.date):
-        day = bar.date.date() if asset.tipo == "cripto" else local_day(bar.date)  # a coin's day is UTC's
+    dated = ((bar.date, bar) for bar in result.historical_data_price if bar.date)
+    for moment, bar in sorted(dated, key=lambda pair: pair[0]):
+        day = moment.date() if asset.tipo == "cripto" else local_day(moment)  # a coin's day is UTC's
         if bar.close and bar.close > 0:
             bars[day] = Barra(
                 data=day,
@@ -193,7 +194,7 @@ def _read_history(asset: Ativo, body: Any) -> Leitura:
                 maxima=bar.high or None,
                 minima=bar.low or None,
                 fechamento=bar.close,
-                fechamento_ajustado=bar.adjusted_close or None,
+                fechamento_ajustado=bar.adjusted_close if (bar.adjusted_close or 0) > 0 else None,
                 volume=bar.volume,
             )
     if not bars:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
+from data_contracts.credit import FIRST_YEAR
 from data_contracts.research_readings import Pagina
 from lastro.core.masking import without_secrets
 from lastro.core.text import unaccented
@@ -48,12 +49,13 @@ def page(
     """None without a web link: a result that cannot be checked is not reported."""
     if not url or not _LINK.fullmatch(url):
         return None
+    dated = published(tidy(when, 60), now())
     return Pagina(
         titulo=tidy(title),
         url=without_secrets(url),
         trecho=shortened(text, EXCERPT_WORDS),
         relevancia=score,
-        data=published(tidy(when, 60), now()),
+        data=dated if dated and FIRST_YEAR <= dated.year <= now().year + 1 else None,
         entidades=[
             asset.codigo for asset in find_assets(tidy(f"{title or ''}. {text or ''}", _SCANNED_CHARS))
         ],

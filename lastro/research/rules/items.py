@@ -6,14 +6,14 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from data_contracts.research import AlegacaoConferida, Item, Medida
+from data_contracts.research import Coleta, Item, Medida
 from data_contracts.research_plan import Alegacao
 from lastro.core.times import local_day
 from lastro.research.model import NAMES, Entry, Finding, Level, Topic
-from lastro.research.rules import periods, wording
+from lastro.research.rules import claims, periods, wording
 from lastro.research.rules.metrics import MEASURES
 from lastro.research.rules.periods import Figures
-from lastro.research.rules.subject import Subject
+from lastro.research.rules.subject import MONTHLY, Subject
 
 _ROWS = {
     Topic.HISTORY: "historico",
@@ -22,13 +22,13 @@ _ROWS = {
     Topic.STATEMENTS: "demonstracoes",
 }
 _OLD_AFTER = timedelta(days=5)
-_MONTH_OLD_AFTER = timedelta(days=80)  # dated its first day, and replaced some 70 days later
-_CLAIM_TOLERANCE = Decimal("0.5")
+_CURRENT_FOR = timedelta(days=140)  # today's multiples rest on the last published quarter
+_CURRENT = (Topic.QUOTE, Topic.STATISTICS, Topic.FINANCIALS)
 
 
 @dataclass
 class Report:
-    """`item` is None if no number was obtained. `incomplete` says that a good reply lacked a measure."""
+    """`item` is None if no number was obtained. `incomplete` says that a reply fell short of the question."""
 
     item: Item | None = None
     warnings: list[str] = field(default_factory=list)
@@ -51,7 +51,7 @@ def report(
     """`typed` is the code that the question had, which a source may have replaced."""
     measures: dict[str, Medida | None] = {}
     parts: dict[str, Any] = {"nome": subject.asset.nome, "ticker": subject.asset.codigo}
-    notes = []
+    notes, partial = [], False
     for finding in findings:
         if not (entry := finding.entry):
             continue
@@ -62,6 +62,7 @@ def report(
             figures = Figures(notes=[f"os valores de {topic} da fonte são impossíveis e foram descartados"])
         measures |= _measures(finding, entry, figures, now)
         notes += reading.notas + ([] if finding.need.optional else figures.notes)
+        partial = partial or (figures.partial and not finding.need.optional)
         if topic in _ROWS and figures.rows:
             parts[_ROWS[topic]] = figures.rows
         parts["periodo"] = parts.get("periodo") or figures.observed
@@ -77,12 +78,16 @@ def report(
     if parts["ticker"] != typed:
         parts["ticker_solicitado"] = typed
         notes.append(f"os dados são de {parts['ticker']}, o código com que a fonte negocia este ativo")
-    notes += _caveats(subject, measures)
+    current = [MEASURES[n][0] for n, topic in subject.asked.items() if topic in _CURRENT and n in measures]
+    if current and subject.period and not subject.period.movel:
+        notes.append(f"{', '.join(current)}: valor atual, e não o do período pedido")
+        partial = partial or abs(subject.today - subject.period.fim) > _CURRENT_FOR
+    notes += _lateness(subject, measures)
     item = _item(subject, dict.fromkeys(subject.asked) | measures, claim, parts)
     if item.alegacao and item.alegacao.confere is False and item.variacao_percentual is not None:
         observed = wording.figure(item.variacao_percentual, "%", signed=True)
         notes.append(f'a pergunta diz "{item.alegacao.texto}", mas a variação observada foi de {observed}')
-    return Report(item, [f"{typed}: {note}" for note in notes], bool(lacking))
+    return Report(item, [f"{typed}: {note}" for note in notes], partial or bool(lacking))
 
 
 def _figures(subject: Subject, topic: Topic, entry: Entry) -> Figures:
@@ -90,8 +95,9 @@ def _figures(subject: Subject, topic: Topic, entry: Entry) -> Figures:
     if topic == Topic.HISTORY and period:
         return periods.of_bars(reading.barras, period, entry.fetched_at, today)
     if topic == Topic.SERIES:
-        monthly = reading.unidade == "% no mês"
-        return (periods.of_months if monthly else periods.of_daily_rates)(reading.pontos, period)
+        if subject.asset.codigo in MONTHLY:
+            return periods.of_months(reading.pontos, period, today)
+        return periods.of_daily_rates(reading.pontos, period)
     if topic == Topic.TWELVE_MONTHS:
         known = [point for point in reading.pontos if not period or point.data <= period.fim]
         return Figures({"acumulado_12_meses": (known[-1].valor, known[-1].data)} if known else {})
@@ -100,7 +106,9 @@ def _figures(subject: Subject, topic: Topic, entry: Entry) -> Figures:
     if topic == Topic.DIVIDENDS:
         return periods.of_payments(reading.proventos, subject.dividend_period, today)
     if topic == Topic.STATEMENTS and period:
-        return periods.of_statements(reading.demonstracoes, period, quarterly="trimestral" in entry.key)
+        return periods.of_statements(
+            reading.demonstracoes, period, today, quarterly="trimestral" in entry.key
+        )
     return Figures()
 
 
@@ -111,11 +119,7 @@ def _measures(finding: Finding, entry: Entry, figures: Figures, now: datetime) -
     values: dict[str, tuple[Decimal, datetime | date | None]]
     values = {name: (value, reading.data_fonte) for name, value in stated.items()}
     values.update(figures.values)
-    computed = (
-        figures.computed | {"fechamento_anterior"}
-        if entry.source == "brapi"
-        else figures.computed | {"variacao_dia"}
-    )
+    computed = figures.computed | {"fechamento_anterior" if entry.source == "brapi" else "variacao_dia"}
     return {
         name: Medida(
             valor=value,
@@ -128,26 +132,17 @@ def _measures(finding: Finding, entry: Entry, figures: Figures, now: datetime) -
     }
 
 
-def _caveats(subject: Subject, measures: dict[str, Medida | None]) -> list[str]:
-    notes = []
-    current = [
-        name
-        for name, topic in subject.asked.items()
-        if topic in (Topic.QUOTE, Topic.STATISTICS, Topic.FINANCIALS)
-    ]
-    if (
-        subject.period
-        and not subject.period.movel
-        and (shown := [MEASURES[n][0] for n in current if n in measures])
-    ):
-        notes.append(f"{', '.join(shown)}: valor atual, e não o do período pedido")
-    latest = measures.get("preco_atual") or measures.get("taxa")
-    is_current = "preco_atual" in measures or not subject.period or subject.period.movel
-    if latest and is_current and (stamp := latest.data_fonte):
-        day = local_day(stamp) if isinstance(stamp, datetime) else stamp
-        if subject.today - day > (_MONTH_OLD_AFTER if latest.unidade == "% no mês" else _OLD_AFTER):
-            notes.append(f"o dado mais recente da fonte é de {day:%d/%m/%Y}")
-    return notes
+def _lateness(subject: Subject, measures: dict[str, Medida | None]) -> list[str]:
+    """A source can answer at once with an old figure: on a holiday, or for an asset that no longer trades."""
+    price, is_current = measures.get("preco_atual"), not subject.period or subject.period.movel
+    latest = price or (measures.get("taxa") if is_current else None)
+    if not (latest and (stamp := latest.data_fonte)):
+        return []
+    day = local_day(stamp) if isinstance(stamp, datetime) else stamp
+    allowed = periods.INDEX_DELAY if subject.asset.codigo in MONTHLY else _OLD_AFTER
+    if subject.today - day > (timedelta() if price and subject.is_about_today else allowed):
+        return [f"o dado mais recente obtido é de {day:%d/%m/%Y}"]
+    return []
 
 
 def _item(
@@ -158,27 +153,26 @@ def _item(
 
     over_a_period = Topic.HISTORY in subject.asked.values()
     change = value("variacao_periodo" if over_a_period else "variacao_dia")
-    first = ["acumulado"] if "acumulado" in subject.asked else []
-    main = next(filter(None, map(measures.get, [*first, *measures])))
+    wanted = ["acumulado"] if "acumulado" in subject.asked else subject.asked
+    name = next((name for name in wanted if measures[name]), None)
+    main = measures[name] if name else None
+    # The headline has one origin, so a figure that stood in from the cache must not hide behind a new one.
+    shown = [m for n in (name, "preco_atual", "pl", "dividend_yield") if n and (m := measures.get(n))]
+    shown = shown or list(filter(None, measures.values()))
+    origin = next((measure for measure in shown if (measure.fonte or "").startswith("Cache")), shown[0])
     return Item(
         tipo=subject.asset.tipo,
         preco_atual=value("preco_atual"),
         variacao_percentual=change,
         pl=value("pl"),
         dividend_yield=value("dividend_yield"),
-        alegacao=_checked(claim, change) if claim else None,
+        alegacao=claims.checked(claim, change) if claim else None,
         medidas_pedidas=list(subject.asked),
         medidas=measures,
-        **main.model_dump(exclude={"calculado"}),
+        medida=name,
+        valor=main.valor if main else None,
+        unidade=main.unidade if main else None,
+        data_fonte=shown[0].data_fonte,
+        **origin.model_dump(include=set(Coleta.model_fields)),
         **parts,
     )
-
-
-def _checked(claim: Alegacao, observed: Decimal | None) -> AlegacaoConferida:
-    """A claim holds if the direction is right, and its figure is within half a point or a tenth of itself."""
-    holds = None
-    if observed is not None:
-        holds = observed > 0 if claim.direcao == "alta" else observed < 0
-        if (claimed := claim.variacao_percentual) is not None:
-            holds = holds and abs(observed - claimed) <= max(_CLAIM_TOLERANCE, abs(claimed) / 10)
-    return AlegacaoConferida(**dict(claim), variacao_observada=observed, confere=holds)

@@ -16,19 +16,30 @@ from lastro.core.times import in_utc, local_day
 from lastro.research.rules.subject import days
 
 _LONGEST_RECESS = timedelta(days=6)  # from one trading day to the next, over Carnival or Christmas
+INDEX_DELAY = timedelta(days=80)  # a month's index is dated its first day, and replaced some 70 days later
+_STATEMENT_DELAY = timedelta(days=100)
+_YEAR_OF_PAYMENTS = timedelta(days=366)  # all that Brapi's Startup plan lists
 _MARKET_CLOSED = time(18, 30)
 _A_DAY = timedelta(days=1)
 
 
 @dataclass
 class Figures:
-    """`values` holds each measure with its day. Those in `computed` are our arithmetic on the source's."""
+    """`values` holds each measure with its day. Those in `computed` are our arithmetic on the source's.
+
+    `partial` says that they fall short of the period that was asked for.
+    """
 
     values: dict[str, tuple[Decimal, date]] = field(default_factory=dict)
     computed: set[str] = field(default_factory=set)
     rows: Sequence[Any] = ()
     observed: PeriodoObservado | None = None
     notes: list[str] = field(default_factory=list)
+    partial: bool = False
+
+    def fall_short(self, note: str) -> None:
+        self.notes.append(note)
+        self.partial = True
 
     def compute(self, name: str, value: Decimal, day: date) -> None:
         self.values[name] = value, day
@@ -39,21 +50,21 @@ def _no_data(note: str) -> Figures:
     return Figures(notes=[note])
 
 
+def closing_time(day: date) -> datetime:
+    return in_utc(datetime.combine(day, _MARKET_CLOSED))
+
+
 def of_bars(bars: Sequence[Barra], period: Periodo, fetched_at: datetime, today: date) -> Figures:
     """A day with no trading is answered by the last one before it."""
     fetched = local_day(fetched_at)
-    if fetched < today and fetched_at < in_utc(datetime.combine(fetched, _MARKET_CLOSED)):
-        bars, fetched = (
-            [bar for bar in bars if bar.data < fetched],
-            fetched - _A_DAY,
-        )  # that day was unfinished
+    if fetched < today and fetched_at < closing_time(fetched):
+        bars = [bar for bar in bars if bar.data < fetched]  # that day was unfinished
+        fetched -= _A_DAY
     before, notes = [bar for bar in bars if bar.data < period.inicio], []
     inside = [bar for bar in bars if period.inicio <= bar.data <= period.fim]
     if not inside and before and period.fim <= fetched and period.fim - before[-1].data <= _LONGEST_RECESS:
         inside = [before.pop()]
-        notes.append(
-            f"sem pregão em {_span(period)}; os números são de {inside[0].data:%d/%m/%Y}, o anterior"
-        )
+        notes.append(f"{_no_trading(period)}; os números são de {inside[0].data:%d/%m/%Y}, o pregão anterior")
     if not inside:
         return _no_data(f"o histórico da fonte não cobre {_span(period)}")
     first, last = inside[0], inside[-1]
@@ -67,14 +78,28 @@ def of_bars(bars: Sequence[Barra], period: Periodo, fetched_at: datetime, today:
         {"fechamento": (last.fechamento, last.data)}, rows=inside, observed=observed, notes=notes
     )
     if not (starts and ends):
-        notes.append(f"o histórico cobre só {_span(observed)}, e não todo o período pedido")
+        figures.fall_short(f"o histórico cobre só {_span(observed)}, e não todo o período pedido")
         return figures
     if base:
         figures.compute("variacao_periodo", _change(base, last), last.data)
+        skipped = Periodo(inicio=base.data + _A_DAY, fim=first.data - _A_DAY)
+        if len(inside) == 1 and _has_a_weekday(skipped):
+            notes.append(f"{_no_trading(skipped)}; a variação conta desde {base.data:%d/%m/%Y}")
     else:
         notes.append(f"falta o fechamento anterior a {first.data:%d/%m/%Y} para calcular a variação")
     _add_extremes(figures, inside)
     return figures
+
+
+def _has_a_weekday(period: Periodo) -> bool:
+    return any((period.inicio + count * _A_DAY).weekday() < 5 for count in range(min(3, days(period))))
+
+
+def _no_trading(period: Periodo) -> str:
+    """We keep no calendar of holidays, so a weekday without a bar may be the source's omission."""
+    if _has_a_weekday(period):
+        return f"a fonte não traz pregão em {_span(period)} (feriado ou lacuna)"
+    return f"sem pregão em {_span(period)}"
 
 
 def _change(base: Barra, last: Barra) -> Decimal:
@@ -95,7 +120,7 @@ def _add_extremes(figures: Figures, bars: Sequence[Barra]) -> None:
         figures.compute("volume_periodo", Decimal(volume), bars[-1].data)
 
 
-def of_months(points: Sequence[Ponto], period: Periodo | None) -> Figures:
+def of_months(points: Sequence[Ponto], period: Periodo | None, today: date) -> Figures:
     """A month's index comes out in the next, so "the last N months" are the last N published."""
     if period is None or period.movel:
         wanted = max(1, round(days(period) / 30.4)) if period else 1
@@ -117,10 +142,11 @@ def of_months(points: Sequence[Ponto], period: Periodo | None) -> Figures:
     if period:
         month_end = (last.data + timedelta(days=31)).replace(day=1) - _A_DAY
         figures.rows, figures.observed = inside, PeriodoObservado(inicio=inside[0].data, fim=month_end)
-        if starts and _consecutive(inside):
+        ends = period.movel or period.fim <= month_end or today - last.data <= INDEX_DELAY
+        if starts and ends and _consecutive(inside):
             figures.compute("acumulado", _compounded(inside), last.data)
         else:
-            figures.notes.append(f"a série não tem todos os meses de {_span(period)}")
+            figures.fall_short(f"a série não tem todos os meses de {_span(period)}")
     return figures
 
 
@@ -133,7 +159,9 @@ def of_daily_rates(points: Sequence[Ponto], period: Periodo | None) -> Figures:
     if period and (inside := [point for point in known if point.data >= period.inicio]):
         figures.rows, figures.observed = inside, PeriodoObservado(inicio=inside[0].data, fim=inside[-1].data)
         if inside[0].data - period.inicio > _LONGEST_RECESS:
-            figures.notes.append(f"a série cobre só {_span(figures.observed)}, e não todo o período pedido")
+            figures.fall_short(f"a série cobre só {_span(figures.observed)}, e não todo o período pedido")
+    if period and not period.movel and period.fim - known[-1].data > _LONGEST_RECESS:
+        figures.fall_short(f"a série termina em {known[-1].data:%d/%m/%Y}, antes do fim do período pedido")
     return figures
 
 
@@ -152,7 +180,11 @@ def of_payments(payments: Sequence[Provento], period: Periodo, today: date) -> F
     dated = [(p.data_pagamento, p) for p in payments if p.data_pagamento]
     paid = [(day, p) for day, p in dated if period.inicio <= day <= min(period.fim, today)]
     coming = [(day, p) for day, p in dated if day > today and (period.fim >= today)]
-    figures = Figures(rows=[p for _, p in paid + coming])
+    undated = [p for p in payments if not p.data_pagamento and p.data_com and period.inicio <= p.data_com]
+    undated = [p for p in undated if period.fim >= today or (p.data_com or today) <= period.fim]
+    figures = Figures(rows=[p for _, p in paid + coming] + undated)
+    if undated:
+        figures.notes.append(f"{len(undated)} provento(s) sem data de pagamento ficaram fora das somas")
     for name, group in (("dividendos", paid), ("dividendos_a_pagar", coming)):
         if income := [(day, p.valor) for day, p in group if "amortiza" not in unaccented(p.tipo)]:
             figures.compute(name, sum((value for _, value in income), Decimal()), income[-1][0])
@@ -160,24 +192,21 @@ def of_payments(payments: Sequence[Provento], period: Periodo, today: date) -> F
         figures.notes.append(
             f"a fonte não lista pagamentos em {_span(period)}, o que não prova que não houve"
         )
-    elif (
-        not period.movel
-        and today - period.inicio > timedelta(days=366)
-        and dated[0][0] >= today - timedelta(days=366)
-    ):
-        figures.notes.append(
-            f"a lista da fonte começa em {dated[0][0]:%d/%m/%Y}; a soma pode estar incompleta"
-        )
-    if paid:
-        figures.observed = PeriodoObservado(inicio=period.inicio, fim=min(period.fim, today))
+        return figures
+    start, earliest = period.inicio, dated[0][0]
+    if start < today - _YEAR_OF_PAYMENTS <= earliest or earliest - start > _YEAR_OF_PAYMENTS:
+        figures.fall_short(f"a lista da fonte começa em {earliest:%d/%m/%Y}; a soma pode estar incompleta")
+        start = earliest
+    figures.observed = PeriodoObservado(inicio=start, fim=min(period.fim, today))
     return figures
 
 
-def of_statements(rows: Sequence[Demonstracao], period: Periodo, *, quarterly: bool) -> Figures:
+def of_statements(rows: Sequence[Demonstracao], period: Periodo, today: date, *, quarterly: bool) -> Figures:
     """The sum of the quarters or years that end in the period. Counted back, they are the last published."""
     length = 91.3 if quarterly else 365.25
+    wanted = max(1, round(days(period) / length))
     if period.movel:
-        inside = rows[-max(1, round(days(period) / length)) :]
+        inside = rows[-wanted:]
     else:
         inside = [row for row in rows if period.inicio <= row.data <= period.fim]
     if not inside:
@@ -187,8 +216,13 @@ def of_statements(rows: Sequence[Demonstracao], period: Periodo, *, quarterly: b
     if round((inside[-1].data - start).days / length) != len(inside):
         figures.notes.append("faltam demonstrações no meio do período, então elas não foram somadas")
         return figures
-    if not period.movel and (start, inside[-1].data) != (period.inicio, period.fim):
-        figures.notes.append(f"as demonstrações cobrem {start:%d/%m/%Y} a {inside[-1].data:%d/%m/%Y}")
+    covered = f"{start:%d/%m/%Y} a {inside[-1].data:%d/%m/%Y}"
+    due = min(period.fim, today - _STATEMENT_DELAY)
+    starts = len(inside) == wanted if period.movel else start <= period.inicio
+    if not starts or (due - inside[-1].data).days >= length - 2:
+        figures.fall_short(f"as demonstrações cobrem só {covered}, e não todo o período pedido")
+    elif not period.movel and (start, inside[-1].data) != (period.inicio, period.fim):
+        figures.notes.append(f"as demonstrações cobrem {covered}")
     for name in ("lucro", "receita", "ebitda"):
         if None not in (values := [getattr(row, name) for row in inside]):
             figures.values[f"{name}_periodo"] = Decimal(sum(values)), inside[-1].data

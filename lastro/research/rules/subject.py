@@ -6,7 +6,7 @@ from typing import Self
 
 from data_contracts.research_plan import AnaliseSemantica, Ativo, Metrica, Periodo
 from lastro.research.model import Topic
-from lastro.research.rules.metrics import AS_OF_NOW, OVER_A_PERIOD
+from lastro.research.rules.metrics import AS_OF_NOW, MEASURES, OVER_A_PERIOD
 
 _COMPANIES = ("acao", "fii", "etf", "bdr")
 MONTHLY = ("IPCA", "IGP-M", "INPC")
@@ -21,6 +21,7 @@ class Subject:
     period: Periodo | None
     asked: dict[str, Topic]
     today: date
+    is_about_today: bool
 
     @classmethod
     def of(cls, asset: Ativo, analysis: AnaliseSemantica, today: date) -> Self:
@@ -30,8 +31,9 @@ class Subject:
         if metrics == ["dividendos"] and "buscar_opiniao" in analysis.intencao and not analysis.periodo:
             metrics = ["dividend_yield"]  # a dividend is judged by its yield
         period = _period(asset, metrics, analysis.periodo, today)
+        about_today = not period and (analysis.exige_dado_fresco or analysis.periodo is not None)
         if asset.tipo == "indicador":
-            return cls(asset, period, _of_indicator(asset, metrics, period), today)
+            return cls(asset, period, _of_indicator(asset, metrics, period), today, about_today)
         asked: dict[str, Topic] = {}
         for metric in metrics:
             topic, names = (period and OVER_A_PERIOD.get(metric)) or AS_OF_NOW[metric]
@@ -40,7 +42,11 @@ class Subject:
             asked |= dict.fromkeys(names, topic)
         if asset.tipo == "cripto" and "volume" in asked:
             asked["volume_financeiro"] = asked.pop("volume")
-        return cls(asset, period, asked, today)
+        return cls(asset, period, asked, today, about_today)
+
+    @property
+    def is_to_come(self) -> bool:
+        return self.period is not None and self.period.inicio > self.today
 
     @property
     def dividend_period(self) -> Periodo:
@@ -53,6 +59,12 @@ def days(period: Periodo) -> int:
 
 def last_days(count: int, today: date) -> Periodo:
     return Periodo(inicio=today - timedelta(days=count - 1), fim=today, movel=True)
+
+
+def inapplicable(analysis: AnaliseSemantica, assets: list[Ativo]) -> list[str]:
+    """The names of the measures that none of the assets has, such as the dollar's volume."""
+    unmet = [m for m in analysis.metricas if assets and not any(_applies(m, asset) for asset in assets)]
+    return [MEASURES[AS_OF_NOW[metric][1][0]][0] for metric in unmet]
 
 
 def _applies(metric: Metrica, asset: Ativo) -> bool:

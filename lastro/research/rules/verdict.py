@@ -6,7 +6,7 @@ from statistics import mean
 
 from data_contracts.research import Status
 from data_contracts.research_plan import Fonte, TipoInformacao
-from lastro.research.model import ABSENCES, FAILURES, NAMES, UNREACHABLE, Entry, Fault, Finding, Level
+from lastro.research.model import ABSENCES, FAILURES, NAMES, UNREACHABLE, Entry, Fault, Finding, Level, Topic
 from lastro.research.rules import wording
 from lastro.research.rules.health import DEFAULT_PAUSE_SECONDS
 
@@ -93,6 +93,8 @@ def warnings(finding: Finding, now: datetime) -> Iterator[str]:
         yield f"Fonte alternativa para {what}: {_route_name(entry)} - {why}"
     elif entry and finding.faults - ABSENCES:
         yield f"Usado para {what}: {_route_name(entry)} - {why}"
+    elif entry and need.topic == Topic.CONTEXT and finding.failures:
+        yield "A busca não achou notícias do período; o contexto qualitativo vem de páginas de qualquer data"
     elif not entry and not (need.optional and finding.is_absent):
         yield f"Não foi possível obter {what} - {why or 'nenhuma fonte permitida tem esse dado'}"
     if finding.text:
