@@ -1,0 +1,1 @@
+"""What drives a browser. Only the router task imports this package."""

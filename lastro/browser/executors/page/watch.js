@@ -1,0 +1,168 @@
+// Tells what an action caused from what the page was doing anyway, by following timers and requests.
+//
+// `cause` is the action on whose behalf the running task works, or null. A task that an action schedules
+// inherits it, and a message posted at each entry takes it back once the task and its microtasks are over.
+
+const LONGEST_AWAITED_TIMER = 1500;
+const INPUT_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "keydown", "keypress",
+  "keyup", "beforeinput", "input", "change", "submit", "toggle", "hashchange", "popstate"];
+const ERROR_BODY = /"(success|sucesso|ok)"\s*:\s*false|"(errors?|erros?)"\s*:\s*(true|"[^"]|\[\s*[^\s\]]|\{\s*")|"status"\s*:\s*"(error|erro|fail|failed|falha)"/i;
+const native = { setTimeout, clearTimeout, setInterval, requestAnimationFrame, fetch, post: MessagePort.prototype.postMessage };
+const isEarly = document.readyState === "loading"; // or else the page may hold timers that we cannot follow
+const usualRequests = new Set();
+const channel = new MessageChannel();
+let action = null;
+let cause = null;
+let entries = 0;
+
+function enter(next) {
+  if (action && cause !== next) noteMutations(action.observer.takeRecords());
+  cause = next && next === action ? next : null;
+  if (cause) native.post.call(channel.port2, ++entries);
+}
+channel.port1.onmessage = (event) => event.data === entries && enter(null);
+
+const inherited = (callback, owner = cause) =>
+  function (...values) {
+    enter(owner);
+    return callback.apply(this, values);
+  };
+
+function followed(promise, owner) {
+  const resume = (value) => (enter(owner), value);
+  return promise.then(resume, (error) => Promise.reject(resume(error)));
+}
+
+window.setTimeout = function (callback, delay, ...values) {
+  if (typeof callback !== "function") return native.setTimeout.call(window, callback, delay);
+  const owner = cause;
+  const run = inherited(callback);
+  const id = native.setTimeout.call(window, function (...given) {
+    owner?.timers.delete(id);
+    return run.apply(this, given);
+  }, delay, ...values);
+  owner?.timers.set(id, Number(delay) || 0);
+  return id;
+};
+window.clearTimeout = (id) => (action?.timers.delete(id), native.clearTimeout.call(window, id));
+window.setInterval = (callback, ...rest) =>
+  native.setInterval.call(window, typeof callback === "function" ? inherited(callback) : callback, ...rest);
+window.requestAnimationFrame = (callback) => native.requestAnimationFrame.call(window, inherited(callback));
+MessagePort.prototype.postMessage = function (...values) {
+  native.post.apply(this, values);
+  if (cause) enter(cause); // schedulers such as React's go on in a message
+};
+
+function noteRequest(method, address) {
+  const url = URL.parse(String(address), document.baseURI)?.href.split("#")[0] ?? "";
+  const request = { method: String(method).toUpperCase(), url };
+  if (cause) cause.requests.push(request);
+  else if (action) action.background.push(url);
+  else if (usualRequests.size < 500) usualRequests.add(url.split("?")[0]);
+  return request;
+}
+
+// Many APIs refuse with status 200 and an error in the body.
+function noteBody(request, text) {
+  if (text.length < 20000 && request.method !== "GET" && ERROR_BODY.test(text)) request.refusal = clipped(text, 160);
+}
+
+window.fetch = function (input, options) {
+  const owner = cause;
+  const request = noteRequest(options?.method ?? input?.method ?? "GET", input?.url ?? input);
+  const reply = native.fetch.call(window, input, options);
+  if (owner) {
+    owner.reading++;
+    const isJson = (response) => /json/.test(response.headers.get("content-type"));
+    reply.then((response) => (isJson(response) ? response.clone().text() : ""))
+      .then((text) => noteBody(request, text), () => {})
+      .finally(() => (owner.reading--, (owner.activeAt = performance.now())));
+  }
+  return followed(reply, owner);
+};
+for (const name of ["json", "text", "blob", "arrayBuffer"]) {
+  const read = Response.prototype[name];
+  Response.prototype[name] = function () {
+    return cause ? followed(read.call(this), cause) : read.call(this);
+  };
+}
+
+const openRequest = XMLHttpRequest.prototype.open;
+XMLHttpRequest.prototype.open = function (method, address) {
+  const owner = cause;
+  const request = noteRequest(method, address);
+  for (const type of ["readystatechange", "load", "error", "loadend"]) this.addEventListener(type, () => enter(owner), true);
+  this.addEventListener("load", () => {
+    if (!owner || !/json/.test(this.getResponseHeader("content-type"))) return;
+    noteBody(request, typeof this.response === "string" ? this.response : JSON.stringify(this.response ?? ""));
+  });
+  return openRequest.apply(this, arguments);
+};
+
+const openWindow = window.open;
+window.open = function (...values) {
+  const opened = openWindow.apply(window, values);
+  if (action && opened && opened !== window) action.opensTab = true;
+  return opened;
+};
+
+function onInput(event) {
+  if (!action || !(event.isTrusted || cause)) return;
+  enter(action);
+  const [first] = event.composedPath();
+  if (event.type === "click" || event.type === "submit") action.events.push(event);
+  if (/^(mousedown|click)$/.test(event.type) && event.isTrusted && !action.hit) {
+    const intended = [action.target, ...(action.target?.labels || [])];
+    action.hit = !action.target || event.composedPath().some((each) => intended.includes(each)) ? "target" : describe(first);
+  }
+}
+for (const type of INPUT_EVENTS) addEventListener(type, onInput, true);
+addEventListener("mouseover", () => action?.hovers && enter(action), true);
+// What a field does on losing the focus is no effect of the button that took it.
+addEventListener("blur", (event) => action && event.composedPath()[0] !== action.target && enter(null), true);
+addEventListener("invalid", (event) => {
+  const field = event.target;
+  if (action?.events.some((e) => e.type === "click")) action.invalid.push(`${describe(field)}: ${field.validationMessage}`);
+}, true);
+window.navigation?.addEventListener("navigate", (event) => {
+  if (action && !event.destination.sameDocument) action.leaving = event;
+});
+
+api.arm = (number, hovers) => {
+  action?.observer.disconnect();
+  const observer = new MutationObserver(noteMutations);
+  const options = { subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true };
+  for (const root of [document, ...shadowRoots()]) observer.observe(root, options);
+  cause = null;
+  action = {
+    observer, hovers, target: api.node(number), before: pageState(), activeAt: performance.now(), reading: 0,
+    timers: new Map(), requests: [], background: [], events: [], invalid: [], mutations: [], appeared: new Map(),
+    noisy: new Set(),
+  };
+  return true;
+};
+
+// Null in a document that was not armed: the page has been replaced.
+api.progress = () => {
+  if (!action) return null;
+  const unhindered = action.events.filter((event) => !event.defaultPrevented);
+  const aimedAt = unhindered.map((e) => (e.type === "submit" ? e.target : closest(e.target, (each) => each.matches("a[href]"))));
+  const delays = [...action.timers.values()];
+  return {
+    quietFor: performance.now() - action.activeAt,
+    busy: action.reading > 0 || delays.some((delay) => delay <= LONGEST_AWAITED_TIMER),
+    hasTimers: delays.length > 0,
+    leaving: Boolean(action.leaving && !action.leaving.defaultPrevented),
+    opensTab: Boolean(action.opensTab) || aimedAt.some((each) => each?.getAttribute("target") === "_blank"),
+    downloads: aimedAt.some((each) => each?.hasAttribute("download")) || action.leaving?.downloadRequest != null,
+    requests: action.requests,
+    background: action.background,
+    usual: [...usualRequests],
+    hit: action.hit ?? null,
+  };
+};
+
+api.disarm = () => {
+  action?.observer.disconnect();
+  action = cause = null;
+};

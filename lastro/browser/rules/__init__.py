@@ -1,0 +1,1 @@
+"""The rules of browser sessions, as pure functions."""
