@@ -20,6 +20,7 @@ from lastro.research.store import cache, calls
 from lastro.research.store.shared import Shared
 
 MOST_ATTEMPTS = 3
+_MOST_REQUESTS = 10
 _POLL_SECONDS = 0.02
 _SHORTEST_TRY_SECONDS = 0.2
 _LEASE_MARGIN_SECONDS = 2
@@ -29,6 +30,7 @@ class Errand:
     """A call, and what has happened to it in one run. Not a dataclass, which Prefect would take apart.
 
     It is over by `deadline`, on the monotonic clock. With `fresh_since`, no older entry will do.
+    A `patient` one waits out the pauses that a source asks for.
     """
 
     def __init__(
@@ -40,9 +42,10 @@ class Errand:
         *,
         deadline: float,
         fresh_since: datetime | None,
+        patient: bool,
     ) -> None:
         self.call, self.service, self.store, self.retry = call, service, store, retry
-        self.deadline, self.fresh_since = deadline, fresh_since
+        self.deadline, self.fresh_since, self.patient = deadline, fresh_since, patient
         self.attempts = self.requests = self.outdated = 0
         self.seconds = 0.0
         self.failure: CallError | None = None
@@ -64,8 +67,7 @@ def attempt(errand: Errand) -> Entry | None:
     errand.attempts, errand.retry_at, sent = errand.attempts + 1, None, errand.requests
     try:
         transport.check_key(errand.service)
-        turn = _wait_for_turn(errand)
-        entry = turn if isinstance(turn, Entry) else _request(errand, turn)
+        entry = _obtain(errand)
     except CallError as error:
         if errand.failure is None or error.fault not in (Fault.BREAKER, Fault.NO_TURN):
             errand.failure = error
@@ -76,9 +78,22 @@ def attempt(errand: Errand) -> Entry | None:
     return entry
 
 
+def _obtain(errand: Errand) -> Entry:
+    """A 429 that a later turn will cure uses up no attempt."""
+    while not isinstance(turn := _wait_for_turn(errand), Entry):
+        try:
+            return _request(errand, turn)
+        except CallError as error:
+            curable = error.fault == Fault.TOO_FAST and (errand.patient or error.retry_after is None)
+            if not (curable and turn.number and errand.requests < _MOST_REQUESTS):
+                raise
+    return turn
+
+
 def _retry_at(errand: Errand, error: CallError) -> float | None:
     """A timeout is not retried: it has spent the time that the call had."""
-    if error.fault not in (Fault.DOWN, Fault.TOO_FAST) or errand.attempts >= MOST_ATTEMPTS:
+    transient = error.fault == Fault.DOWN or (error.fault == Fault.TOO_FAST and not errand.patient)
+    if not transient or errand.attempts >= MOST_ATTEMPTS:
         return None
     if (wait := errand.retry.wait_after(errand.attempts, error.retry_after)) is None:
         return None
@@ -125,8 +140,9 @@ def _judge(connection: sa.Connection, errand: Errand) -> Entry | _Turn | float:
         return entry
     if refusal := calls.refusal(connection, service, call, moment):
         raise refusal
-    if awaited := next((p for p in past if p.id == errand.awaited and p.fault), None):
-        raise CallError(Fault(awaited.fault or ""), awaited.reason or "")
+    awaited = next((p for p in past if p.id == errand.awaited), None)
+    if awaited and awaited.fault and awaited.fault not in (Fault.NO_TURN, Fault.TOO_FAST):
+        raise CallError(Fault(awaited.fault), awaited.reason or "")
     if twin := next((p for p in health.in_flight(past, moment) if p.key == call.key), None):
         errand.awaited = twin.id if twin.account == service.account else None
         return _POLL_SECONDS
@@ -134,7 +150,8 @@ def _judge(connection: sa.Connection, errand: Errand) -> Entry | _Turn | float:
         wait = (until - moment).total_seconds()
         raise CallError(Fault.BREAKER, f"circuit breaker aberto por mais {wait:.0f} s", wait)
     if wait := health.rate_wait(service, past, moment):
-        if time.monotonic() + wait + _SHORTEST_TRY_SECONDS > errand.deadline:
+        too_late = time.monotonic() + wait + _SHORTEST_TRY_SECONDS > errand.deadline
+        if too_late or health.pauses_are_futile(service, past):
             raise CallError(Fault.TOO_FAST, f"limite de requisições: nova vez em {wait:.0f} s", wait)
         return wait
     if not health.has_slot(service, past, moment):
@@ -149,7 +166,7 @@ def _turn(errand: Errand, timeout: float, entry: Entry | None) -> _Turn:
     left = min(timeout - errand.seconds, errand.deadline - time.monotonic())
     if left < _SHORTEST_TRY_SECONDS:
         raise CallError(Fault.NO_TURN, "timeout: o prazo da pesquisa acabou antes desta chamada")
-    return _Turn(left, entry, hurried=left < timeout / 2)
+    return _Turn(left, entry, hurried=left < min(timeout, errand.service.timeouts[0]))
 
 
 def _request(errand: Errand, turn: _Turn) -> Entry:
@@ -159,14 +176,25 @@ def _request(errand: Errand, turn: _Turn) -> Entry:
         reply = transport.send(errand.service, errand.call, turn.timeout)
         reading = replies.read_reply(errand.service, errand.call, reply)
     except CallError as error:
-        failure = error
+        failure = _blame(errand, turn, reply, error)
         errand.store.write(lambda connection: _record_failure(connection, errand, turn, reply, failure))
-        raise
+        raise failure from None
     finally:
         errand.seconds += time.monotonic() - started
     entry = _entry(errand.call, reading, turn.previous)
     errand.store.write(lambda connection: _record_success(connection, errand, turn, reply, entry, reading))
     return entry
+
+
+def _blame(errand: Errand, turn: _Turn, reply: Reply | None, error: CallError) -> CallError:
+    """Our own haste is no outage, and our own crowding calls for no pause: it has no `retry_after`."""
+    if error.fault == Fault.TIMEOUT and turn.hurried:
+        return CallError(Fault.NO_TURN, f"{error}, o que restava do prazo da pesquisa")
+    if error.fault == Fault.TOO_FAST and reply:
+        past = errand.store.read(lambda connection: calls.latest(connection, errand.service)) or []
+        if health.was_crowded(past, turn.number, replies.header_count(reply, replies.CONCURRENCY_HEADER)):
+            return CallError(Fault.TOO_FAST, str(error))
+    return error
 
 
 def _entry(call: Call, reading: Leitura, previous: Entry | None) -> Entry:
@@ -195,9 +223,10 @@ def _record_failure(
 ) -> None:
     if error.fault in health.REMEMBERED:
         calls.remember(connection, errand.service, errand.call, error, now())
-    pause = now() + timedelta(seconds=error.retry_after or 0) if error.fault == Fault.TOO_FAST else None
+    seconds = error.retry_after if error.fault == Fault.TOO_FAST else None
+    pause = None if seconds is None else now() + timedelta(seconds=seconds)
     # A call counts once towards the breaker, however often it is retried.
-    outage = error.fault in OUTAGES and errand.attempts == 1 and not (turn.hurried and reply is None)
+    outage = error.fault in OUTAGES and errand.attempts == 1
     _end(
         connection,
         errand,

@@ -17,9 +17,9 @@ from lastro.research import planning, steps
 from lastro.research.consolidation import Gathered, Studied, consolidate
 from lastro.research.discovery import Discovery
 from lastro.research.fetcher import Fetcher
-from lastro.research.model import Fault, Topic
+from lastro.research.model import OUTAGES, Fault, Topic
 from lastro.research.routing import Router
-from lastro.research.rules import health, verdict
+from lastro.research.rules import health
 from lastro.research.rules.subject import Subject, inapplicable
 from lastro.research.session import Session
 from lastro.research.store import calls, questions
@@ -28,6 +28,7 @@ OVERHEAD_SECONDS = 2
 PATIENCE_SECONDS = 1800
 _SHARE_OF_CALLERS_TIMEOUT = 0.8
 _SECONDS_TO_CONSOLIDATE = 0.5
+_SOURCE_IS_OUT = OUTAGES | {Fault.BREAKER}
 
 
 def answer_all(session: Session, given: Sequence[Mapping[str, object]]) -> list[RespostaPesquisa]:
@@ -57,9 +58,10 @@ class Inquiry:
         self._router = Router(request, plan, session.services, self._today)
         breaker = session.store.read(lambda connection: questions.breaker(connection, now()))
         self._gathered = Gathered(plan, breaker_until=breaker.aberto_ate if breaker else None)
+        seconds = self._seconds_allowed()
         self._fetcher = Fetcher(
             session,
-            session.began + self._seconds_allowed() - _SECONDS_TO_CONSOLIDATE,
+            session.began + seconds - min(_SECONDS_TO_CONSOLIDATE, seconds / 4),
             fresh=request.dados_frescos or plan.exige_dado_fresco,
             hurried=request.priorizar_velocidade,
             cache_only=self._gathered.breaker_until is not None,
@@ -159,7 +161,7 @@ class Inquiry:
         requests = sum(errand.requests for errand in errands)
         answer = consolidate(gathered, requests, time.monotonic() - session.began, now())
         self._log(*steps.after(gathered, errands, answer, session.began_at))
-        failed = answer.status == "falha_total" and verdict.is_outage(gathered.findings)
+        failed = answer.status == "falha_total" and any(f.faults & _SOURCE_IS_OUT for f in gathered.findings)
         reached = any(errand.requests and not errand.failure for errand in errands)
         outage = None if gathered.breaker_until else True if failed else False if reached else None
         session.store.write(lambda c: questions.record(c, session.name, answer, outage, self._steps, now()))

@@ -31,15 +31,16 @@ class Session:
     patient: bool = False
     began_at: datetime = field(default_factory=now)
     began: float = field(default_factory=time.monotonic)
-    _outcomes: dict[tuple[str, bool], asyncio.Task[Outcome]] = field(default_factory=dict)
+    _outcomes: dict[tuple[str, bool, float], asyncio.Task[Outcome]] = field(default_factory=dict)
     _waiting: list[Errand] = field(default_factory=list)
     _started: dict[Errand, Future[Outcome]] = field(default_factory=dict)
 
     def outcome(
         self, call: Call, deadline: float, *, fresh: bool
     ) -> tuple[asyncio.Task[Outcome], Errand | None]:
-        """The call's outcome to come, and its errand unless an equal call was asked for already."""
-        if known := self._outcomes.get((call.key, fresh)):
+        """The call's outcome to come, and its errand unless an equal call was asked for on equal terms."""
+        terms = call.key, fresh, deadline
+        if known := self._outcomes.get(terms):
             return known, None
         service = self.services[call.source]
         errand = Errand(
@@ -49,16 +50,25 @@ class Session:
             self.retry,
             deadline=deadline,
             fresh_since=self.began_at if fresh else None,
+            patient=self.patient,
         )
         self._waiting.append(errand)
-        self._outcomes[call.key, fresh] = asyncio.create_task(self._run(errand))
-        return self._outcomes[call.key, fresh], errand
+        self._outcomes[terms] = asyncio.create_task(self._run(errand))
+        return self._outcomes[terms], errand
 
     async def _run(self, errand: Errand) -> Outcome:
         for _ in range(_GATHERING_TICKS):  # lets every need that is ready ask, so that they start together
             await asyncio.sleep(0)
         if self._waiting:
-            # Searches go first: they are the slowest, and Brapi's calls may hold threads while they queue.
-            errands, self._waiting = sorted(self._waiting, key=lambda e: e.call.source == "brapi"), []
+            errands, self._waiting = _interleaved(self._waiting), []
             self._started.update(zip(errands, self.start(errands), strict=True))
         return await asyncio.wrap_future(self._started[errand])
+
+
+def _interleaved(errands: list[Errand]) -> list[Errand]:
+    """A call holds a thread while it waits for its source, so each source's calls are spread evenly."""
+    queues: dict[str, list[Errand]] = {}
+    for errand in errands:
+        queues.setdefault(errand.call.source, []).append(errand)
+    place = {errand: at / len(queue) for queue in queues.values() for at, errand in enumerate(queue)}
+    return sorted(errands, key=place.__getitem__)

@@ -11,7 +11,7 @@ from lastro.research import reports
 from lastro.research.rules import health
 from lastro.research.services import load_services
 from tests.support.market import brapi_error
-from tests.support.research import pass_time
+from tests.support.research import answer_all, pass_time
 from tests.support.servers import Response, in_turn
 
 
@@ -128,6 +128,59 @@ def test_a_spent_quota_is_not_retried_until_a_reset_and_the_listing_stands_in(as
     assert ["authorization" in request.headers for request in market.requests()] == [True, False, False]
     reports.reset()
     assert ask("bbas3").status == "sucesso_completo"
+
+
+def test_a_429_for_crowding_is_asked_again_in_turn_with_no_pause(ask, market):
+    busy, headers = threading.Lock(), {"x-brapi-concurrency-limit": 1}
+
+    def one_at_a_time(request):
+        if not busy.acquire(blocking=False):
+            return Response({"error": True, "code": "RATE_LIMITED"}, 429, headers | {"Retry-After": 60})
+        time.sleep(0.3)
+        busy.release()
+        return Response(market.brapi(request), headers=headers)
+
+    market.faults["brapi"] = one_at_a_time
+    assert (ask("petr4, vale3 e bbas3").status, brapi_state().pausada_ate) == ("sucesso_completo", None)
+
+
+@pytest.mark.parametrize(
+    ("keyed", "message"), [(False, "Crie uma conta: 15.000 por mês"), (True, "Mais rápido por R$ 119,99/mês")]
+)
+def test_a_429_that_advertises_a_plan_is_no_spent_quota(ask, market, monkeypatch, keyed, message):
+    if not keyed:
+        monkeypatch.delenv("BRAPI_API_KEY")
+    market.faults["brapi"] = in_turn(brapi_error(429, "RATE_LIMITED", message), None)
+    ask("petr4")
+    pass_time(seconds=60)
+    assert (ask("petr4").status, brapi_state().recusas) == ("sucesso_completo", [])
+
+
+def test_one_callers_short_timeout_opens_no_breaker(ask, market):
+    market.delay["brapi"] = 0.6
+    hasty = [ask("petr4", timeout=0.7, fontes_preferidas=["brapi"]) for _ in range(5)]
+    assert {answer.status for answer in hasty} == {"falha_total"}
+    assert ask("petr4").status == "sucesso_completo"
+
+
+def test_a_short_timeout_in_a_batch_costs_only_its_own_question(market):
+    market.delay["brapi"] = 0.8
+    question = {"objetivo": "petr4", "fontes_preferidas": ["brapi"]}
+    answers = answer_all([question | {"timeout": 0.7}, question])
+    assert [answer.status for answer in answers] == ["falha_total", "sucesso_completo"]
+
+
+def test_a_batch_waits_out_pauses_while_they_help(market):
+    refusal = Response({"error": True}, 429, {"Retry-After": "0.1"})
+    market.faults["brapi"] = in_turn(refusal, refusal, None)
+    answers = answer_all([{"objetivo": code} for code in ("petr4", "vale3", "bbas3")])
+    assert {answer.status for answer in answers} == {"sucesso_completo"}
+
+
+def test_a_batch_gives_up_on_a_source_whose_pauses_do_not_help(market):
+    market.fail("brapi", answer=Response({"error": True}, 429, {"Retry-After": "0.5"}))
+    answers = answer_all([{"objetivo": f"AAA{c}3", "fontes_preferidas": ["brapi"]} for c in "ABCDEFGHIJKL"])
+    assert ({answer.status for answer in answers}, len(market.requests()) <= 16) == ({"falha_total"}, True)
 
 
 def past(*seconds, fault=None, **fields):

@@ -21,6 +21,10 @@ def _with_retries(errand):
 
 
 def ask_without_prefect(objetivo, contexto=None, **request):
+    return answer_all([{"objetivo": objetivo, "contexto": contexto, **request}], patient=False)[0]
+
+
+def answer_all(requests, *, patient=True):
     settings = load(Settings)
     with ThreadPoolExecutor(16) as threads:
         session = Session(
@@ -30,8 +34,9 @@ def ask_without_prefect(objetivo, contexto=None, **request):
             retry=RetryPolicy.of(settings),
             start=lambda errands: [threads.submit(_with_retries, errand) for errand in errands],
             log=lambda record: None,
+            patient=patient,
         )
-        return inquiry.answer_all(session, [{"objetivo": objetivo, "contexto": contexto, **request}])[0]
+        return inquiry.answer_all(session, requests)
 
 
 def pass_time(**span):

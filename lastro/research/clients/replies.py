@@ -18,10 +18,10 @@ from lastro.research.services import Service
 
 MAX_REPLY_BYTES = 8 * 2**20
 CONCURRENCY_HEADER = "x-brapi-concurrency-limit"
-_CROWDED_PAUSE_SECONDS = 0.5  # after a 429 that came of too many calls at once, not too many a minute
+_MOST_PER_MINUTE = 1000
 _NOT_JSON = object()
 _BRAPI_PLAN_CODES = ("INVALID_RANGE", "INVALID_INTERVAL", "QUOTES_PER_REQUEST_EXCEEDED")
-_SPENT = re.compile(r"\b(mensa(l|is)|q?uota|cota|m[eê]s)\b|not enough credits", re.IGNORECASE)
+_SPENT = re.compile(r"\b(mensa(l|is)|q?uota|cota|(?<!/)m[eê]s)\b|not enough credits", re.IGNORECASE)
 _EXPLANATIONS = {
     Fault.NO_KEY: "exige uma chave; defina {key}",
     Fault.BAD_KEY: "chave inválida; confira {key}",
@@ -94,18 +94,18 @@ def _refusal(service: Service, status: int, body: Any, reply: Reply) -> CallErro
     places = (("message",), ("detail", "error"), ("error", "message"), ("erro", "detail"), ("error",))
     message = next((text for path in places if isinstance(text := _at(body, *path), str)), "")
     fault = _OWN_FAULTS[service.source](status, message, body) or _usual_fault(status)
-    if fault == Fault.TOO_FAST and service.key and stated_quota(service, reply)[1] == 0:
-        fault = Fault.QUOTA
+    if status == 429 and service.source == "brapi" and service.key:  # calls with no key spend no quota
+        left = stated_quota(service, reply)[1]
+        fault = Fault.QUOTA if (_SPENT.search(message) if left is None else left == 0) else fault
     if fault == Fault.BAD_KEY and not service.key:
         fault = Fault.NO_KEY if service.source != "bcb" else Fault.BAD_REQUEST
     explanation = _EXPLANATIONS[fault].format(key=service.key_variable)
     if service.source == "tavily" and not service.key and fault in (Fault.TOO_FAST, Fault.QUOTA):
         explanation += f" no modo sem chave; defina {service.key_variable}"
     waits = (reply.retry_after, _at(body, "error", "retry_after_seconds"))
-    wait = next((float(min(w, 86_400)) for w in waits if isinstance(w, int | float | Decimal)), None)
+    wait = next((float(min(max(w, 0), 86_400)) for w in waits if isinstance(w, int | float | Decimal)), None)
     if fault == Fault.TOO_FAST and wait is None:
-        crowded = (header_count(reply, CONCURRENCY_HEADER) or service.concurrency) < service.concurrency
-        wait = _CROWDED_PAUSE_SECONDS if crowded else DEFAULT_PAUSE_SECONDS
+        wait = DEFAULT_PAUSE_SECONDS
     detail = f"HTTP {reply.status}" + (f": {quote(message, 160)}" if message else "")
     return CallError(fault, f"{explanation} ({detail})", wait)
 
@@ -113,7 +113,7 @@ def _refusal(service: Service, status: int, body: Any, reply: Reply) -> CallErro
 def stated_quota(service: Service, reply: Reply) -> tuple[int | None, int | None]:
     """The monthly limit and what is left of it. On open routes the same headers count by the minute."""
     limit, left = (header_count(reply, f"x-ratelimit-{name}") for name in ("limit", "remaining"))
-    monthly = service.source == "brapi" and service.key and limit and limit > service.per_minute
+    monthly = service.source == "brapi" and service.key and limit and limit > _MOST_PER_MINUTE
     return (limit, left) if monthly else (None, None)
 
 
@@ -126,8 +126,6 @@ def _usual_fault(status: int) -> Fault:
 def _brapi(status: int, message: str, body: Any) -> Fault | None:
     if status == 403 or (status == 400 and _at(body, "code") in _BRAPI_PLAN_CODES):
         return Fault.PLAN
-    if status == 429 and _SPENT.search(message):
-        return Fault.QUOTA
     return Fault.NOT_FOUND if status == 404 else None
 
 

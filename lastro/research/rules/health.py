@@ -21,6 +21,7 @@ REMEMBERED = {
     Fault.QUOTA: timedelta(hours=6),
 }
 _MINUTE = timedelta(minutes=1)
+_FUTILE_PAUSES = 3
 _SLOWED_FOR = 10 * _MINUTE
 _SAMPLES, _FEWEST_SAMPLES, _HEADROOM = 20, 5, 1.5
 
@@ -91,6 +92,26 @@ def rate_wait(service: Service, calls: Sequence[Past], now: datetime) -> float:
     allowed = max(1, service.per_minute // 2) if slowed else service.per_minute
     turn = own[allowed - 1].started_at + _MINUTE if len(own) >= allowed else now
     return max(0.0, (max(turn, paused_until(service, calls, now) or now) - now).total_seconds())
+
+
+def pauses_are_futile(service: Service, calls: Sequence[Past]) -> bool:
+    """Three pauses in a row have brought only another 429, as when a quota is spent and does not say so."""
+    own = (call for call in calls if call.account == service.account and call.ended_at)
+    pauses, resumed = 0, None
+    for call in takewhile(lambda call: call.fault == Fault.TOO_FAST, own):
+        if call.pause_until and (resumed is None or call.pause_until <= resumed):
+            pauses, resumed = pauses + 1, call.started_at
+    return pauses >= _FUTILE_PAUSES
+
+
+def was_crowded(calls: Sequence[Past], number: int | None, announced: int | None) -> bool:
+    """Whether this call ran beside as many others as the service has said that it takes at once."""
+    if not (call := next((each for each in calls if each.id == number), None)):
+        return False
+    others = [each for each in calls if each.account == call.account and each is not call]
+    limit = announced or next((each.concurrency for each in others if each.concurrency), None)
+    beside = sum((each.ended_at or each.deadline) > call.started_at for each in others)
+    return limit is not None and beside >= limit
 
 
 def has_slot(service: Service, calls: Sequence[Past], now: datetime) -> bool:

@@ -119,17 +119,13 @@ def attempts(findings: Sequence[Finding]) -> list[str]:
     )
 
 
-def is_outage(findings: Sequence[Finding]) -> bool:
-    return any(finding.faults & UNREACHABLE for finding in findings)
-
-
 def total_failure(findings: Sequence[Finding], notes: Sequence[str]) -> tuple[str, str]:
     """The error and the suggestion."""
     errors = [
         error for finding in findings for call, error in finding.failures if call in finding.need.routes
     ]
     tried = attempts(findings)
-    if is_outage(findings):
+    if any(error.fault in UNREACHABLE for error in errors):
         wait = max((error.retry_after or 0 for error in errors), default=0) or DEFAULT_PAUSE_SECONDS
         tries = ", ".join([*tried, "Cache: sem entrada utilizável"])
         return (
