@@ -14,11 +14,12 @@ from data_contracts.research_plan import (
     TipoInformacao,
 )
 from lastro.research.language import claims, figures, intentions, private
+from lastro.research.language.asides import set_aside
 from lastro.research.language.catalogue import LISTED, asset
 from lastro.research.language.clauses import Clause, split
 from lastro.research.language.kinds import attach, classify
 from lastro.research.language.mentions import assets_of, read
-from lastro.research.language.periods import find_period, parse_period
+from lastro.research.language.periods import find_period, last_closed, parse_period
 from lastro.research.language.queries import search_text
 from lastro.research.language.senses import name_by_figure, settle
 from lastro.research.language.terms import EDGE, may_name, words_of
@@ -26,7 +27,7 @@ from lastro.research.language.unknown import mark_unknown_names, unknown_names
 
 
 def _classified(whole: Clause, has_subject: bool) -> tuple[list[Clause], Setor | None]:
-    clauses = split(whole.terms) or [Clause()]
+    clauses = set_aside(split(whole.terms)) or [Clause()]
     classify(clauses, has_subject or whole.has("unknown") or any(map(may_name, whole.terms)))
     if sector := figures.sector(whole, any("numerica" in clause.kinds for clause in clauses)):
         for clause in clauses:
@@ -42,10 +43,11 @@ def _period(
     """The period of the figures, if any are asked for: a date in another clause is not theirs."""
     if request.periodo and (given := parse_period(request.periodo, today)):
         return given
-    words = [word for clause in numeric for word in (clause.opener, *words_of(clause.terms)) if word]
-    if numeric and ((found := find_period(words, today)) or not whole.has("why")):
-        return found
-    return find_period(words_of(whole.terms), today)
+    for clauses in ([clause for clause in numeric if not clause.aside], numeric):
+        words = [word for clause in clauses for word in (clause.opener, *words_of(clause.terms)) if word]
+        if (found := find_period(words, today)) and found[1].inicio <= today:
+            return last_closed(found, today) if figures.are_published(numeric) else found
+    return None if numeric and not whole.has("why") else find_period(words_of(whole.terms), today)
 
 
 def analyse(request: RequisicaoPesquisa, today: date) -> AnaliseSemantica:

@@ -39,7 +39,7 @@ def aliases() -> dict[str, list[Alias]]:
     found: dict[str, list[Alias]] = {}
     for code, _, *rest in rows("assets"):
         for alias in rest[1].split(",") if len(rest) > 1 else []:
-            name = alias.lstrip("?~!#")
+            name = alias.lstrip("?~!#^")
             found.setdefault(name, []).append(Alias(_by_code()[code], alias.removesuffix(name)))
     wordy = word_set("market", "wordy_roots")
     for root, known in _by_root().items():

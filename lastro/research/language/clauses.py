@@ -8,7 +8,20 @@ from lastro.research.language.terms import OF, Term, term_at
 
 QUALITATIVE = ("why", "opinion", "news", "context")
 
-_CONJUNCTIONS = frozenset({"e", "mas", "tambem", "alem", "e ai", "aproveitando"})
+_CONJUNCTIONS = frozenset(
+    {
+        "e",
+        "mas",
+        "tambem",
+        "alem",
+        "e ai",
+        "aproveitando",
+        "junto com",
+        "juntamente com",
+        "bem como",
+        "assim como",
+    }
+)
 _CONTINUATIONS = OF | {"no", "na", "nos", "nas", "em", "pro", "para", "com", "sobre", "pelo", "pela"}
 _QUESTION_WORDS = frozenset({"qual", "quais", "como", "quando", "onde", "quem", "que", "por que", "quanto"})
 _RECENT = 8
@@ -16,11 +29,13 @@ _RECENT = 8
 
 @dataclass(slots=True)
 class Clause:
-    """`opener` is the stop or the conjunction before the clause."""
+    """`opener` and `closer` are the stops or conjunctions around the clause. An `aside` asks for nothing."""
 
     opener: str = ""
     terms: list[Term] = field(default_factory=list)
     kinds: set[TipoInformacao] = field(default_factory=set)
+    closer: str = ""
+    aside: bool = False
 
     def first(self, *tags: str) -> int | None:
         """The place of the first term of any of these groups or senses."""
@@ -38,6 +53,15 @@ class Clause:
         return any(term.text in texts for term in self.terms)
 
 
+def _changes_kind(recent: Clause, next_item: Clause) -> bool:
+    """Whether a list goes on to another kind of thing: "preciso do EBITDA e do nome do presidente"."""
+    if next_item.has("office") or (next_item.has("fact", "news") and recent.has("metric")):
+        return True
+    if recent.has("office", "date") or recent.before(*QUALITATIVE).says("preciso", "gostaria", "necessito"):
+        return next_item.has("metric", "fact", *QUALITATIVE)
+    return False
+
+
 def _is_a_joint(terms: Sequence[Term], at: int, recent: Clause) -> bool:
     """Whether a stop or a conjunction stands here, between two clauses."""
     term, before, after = terms[at], term_at(terms, at - 1), term_at(terms, at + 1)
@@ -48,9 +72,7 @@ def _is_a_joint(terms: Sequence[Term], at: int, recent: Clause) -> bool:
     if after.text in _CONTINUATIONS:
         asks = term_at(terms, at + 2).text.partition(" ")[0] in _QUESTION_WORDS
         return (
-            asks
-            or term.text == "alem"
-            or (term_at(terms, at + 2).group in ("fact", "news") and recent.has("metric"))
+            asks or term.text == "alem" or _changes_kind(recent, Clause(terms=list(terms[at + 2 : at + 4])))
         )
     if after.sense in ("time", "number") and before.sense in ("time", "number"):
         return False
@@ -74,6 +96,7 @@ def split(terms: Sequence[Term]) -> list[Clause]:
     for at, term in enumerate(terms):
         recent = Clause(terms=clauses[-1].terms[-_RECENT:])
         if _is_a_joint(terms, at, recent):
+            clauses[-1].closer = term.text
             clauses.append(Clause(term.text))
         elif _asks_anew(terms, at, recent):
             clauses.append(Clause(",", [term]))

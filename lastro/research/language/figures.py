@@ -12,7 +12,8 @@ from lastro.research.language.terms import Term
 MULTIPLES: tuple[Metrica, ...] = ("pl", "pvp", "roe", "margem", "ev_ebitda", "dividend_yield")
 
 # "O valor do dividendo" asks for no price, and "fechou em quantos pontos" for nothing but the close.
-_VAGUE = frozenset({"valor", "pontos", "em reais"})
+_VAGUE = frozenset({"valor", "valores", "pontos", "em reais", "que patamar", "que nivel", "patamar atual"})
+_ANY_MULTIPLE = frozenset({"multiplo", "numeros", "indicadores"})
 
 
 def _of_term(term: Term, has_issuer: bool) -> Sequence[Metrica]:
@@ -30,9 +31,11 @@ def _of_term(term: Term, has_issuer: bool) -> Sequence[Metrica]:
 
 
 def _of_clause(clause: Clause, has_issuer: bool) -> list[Metrica]:
-    named = [
-        metric for term in clause.terms if term.text not in _VAGUE for metric in _of_term(term, has_issuer)
-    ]
+    terms = [term for term in clause.terms if term.text not in _VAGUE]
+    precise = [term for term in terms if term.text not in _ANY_MULTIPLE]
+    if any(term.group == "metric" and term.sense != "preco" for term in precise):
+        terms = precise
+    named = [metric for term in terms for metric in _of_term(term, has_issuer)]
     if not moves_a_price(clause):
         return [metric for metric in named if metric not in ("variacao", "historico", "acumulado")]
     if named:
@@ -46,7 +49,18 @@ def _of_clause(clause: Clause, has_issuer: bool) -> list[Metrica]:
 
 def metrics(clauses: Sequence[Clause], has_issuer: bool) -> list[Metrica]:
     """The figures that the clauses name, in order. Rates, currencies and coins have no issuer."""
+    asked = any(clause.has("metric") and not clause.aside for clause in clauses)
+    clauses = [clause for clause in clauses if not clause.aside or (clause.has("asset") and not asked)]
     return list(dict.fromkeys(metric for clause in clauses for metric in _of_clause(clause, has_issuer)))
+
+
+def are_published(clauses: Sequence[Clause]) -> bool:
+    """Whether the figures come out by the closed month or quarter, as accounts and inflation do."""
+    assets = (term.asset for clause in clauses for term in clause.terms if term.asset)
+    inflation = any(found.codigo in ("IPCA", "IGP-M", "INPC") for found in assets)
+    return inflation or any(
+        clause.has("lucro", "receita", "ebitda", "margem", "caixa", "divida") for clause in clauses
+    )
 
 
 def sector(whole: Clause, numeric: bool) -> Setor | None:

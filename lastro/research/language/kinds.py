@@ -18,7 +18,9 @@ _COMPARATIVES = ("mais barata", "mais barato", "mais cara", "mais caro", "mais d
 _TITLES = frozenset(
     {"nome", "chama", "ex", "vice", "novo", "nova", "antigo", "principal", "mandato", "idade", "salario"}
 )
-_REQUESTS = ("qual", "que", "preciso", "quero", "queria", "me", "saber")
+_REQUESTS = ("qual", "que", "preciso", "necessito", "quero", "queria", "gostaria", "me", "saber", "informe")
+_LEVELS = ("a", "r", "aos", "nos", "de", "para", "bateu")
+_CHECKS = ("confirma", "confere", "procede", "verdade", "e verdade", "certo", "serio", "mesmo")
 _FACTS = ("date", "define", "office")
 _PRESENT = (
     "atual",
@@ -86,17 +88,29 @@ def _is_qualitative(clause: Clause) -> bool:
     return clause.has("topic", "event") or _tells_of_a_person(clause)
 
 
+def _dates_a_quote(clause: Clause) -> bool:
+    """Whether the day that is asked for is read from the prices: "quando fechou acima de 90"."""
+    crossed = clause.has("number") and clause.says("acima", "abaixo", "bateu", "passou", "atingiu", "chegou")
+    return (
+        clause.has("date")
+        and (crossed or clause.has("maxima", "minima", "move"))
+        and not clause.has("office")
+    )
+
+
 def _is_factual(clause: Clause, qualitative: bool) -> bool:
     if qualitative:
         return (
             clause.before(*QUALITATIVE).has("office") and clause.has("person") and clause.has("why", "news")
         )
-    if clause.has("date") and clause.has("maxima", "minima", "move") and not clause.has("office"):
+    if _dates_a_quote(clause):
         return not any(map(may_name, clause.terms))
     return clause.has(*_FACTS) or (clause.has("person") and not clause.has("metric"))
 
 
 def _states_a_move(clause: Clause) -> bool:
+    if any(term.sense == "percent" and term.text[0] in "+-" for term in clause.terms):
+        return not clause.has("impact", "forecast")
     if clause.has("percent") and clause.has("move", "shift", "variacao"):
         return not clause.before("move", "shift", "variacao").has("impact", "forecast", "topic")
     if clause.has("impact", "forecast") or clause.before("move", "shift").has("context", "date", "authority"):
@@ -106,9 +120,42 @@ def _states_a_move(clause: Clause) -> bool:
     return clause.before("opinion").has("move")
 
 
+def _gives_a_size(clause: Clause) -> bool:
+    """Whether the clause has a percentage, or an asset and its level, that may be checked."""
+    head = clause.before("percent", "number")
+    if head.has("impact", "forecast", "topic", "future", "thing") or not moves_a_price(clause):
+        return False
+    if clause.has("percent"):
+        return True
+    return (
+        clause.has("number") and head.has("asset") and head.terms[-1].text in _LEVELS and not head.has(*_CUES)
+    )
+
+
+def _is_past(clause: Clause) -> bool:
+    """Whether an asset did something of that size, whatever the verb: "WEGE3 andou 6%"."""
+    if not clause.has("percent") or clause.has("context", "opinion", "fact"):
+        return False
+    return any(
+        term.asset and _is_strange(verb) and verb.text.endswith(("ou", "eu", "iu", "ram", "ndo"))
+        for term, verb in pairwise(clause.terms)
+    )
+
+
+def _wonders(clause: Clause) -> bool:
+    """Whether a clause with no cue asks an open question, which after a move is about its cause."""
+    open_words = ("que", "como", "onde", "quem", "qual", "quais", "alguem", "algum", "alguma", "algo")
+    if clause.says(*_CHECKS) or clause.has("compare") or any(map(may_name, clause.terms)):
+        return False
+    guesses = clause.terms[0].text in ("foi", "sera", "seria", "teve") and clause.has(
+        "word", "thing", "authority"
+    )
+    return guesses or clause.says(*open_words)
+
+
 def _is_numeric(clause: Clause) -> bool:
     head = clause.before(*QUALITATIVE, *_FACTS)
-    if head.has("figure") or _states_a_move(clause):
+    if head.has("figure") or _states_a_move(clause) or (_dates_a_quote(clause) and not clause.kinds):
         return True
     if _asks_how(clause):
         return False
@@ -176,7 +223,7 @@ def _by_question_word(clause: Clause) -> TipoInformacao | None:
     """The kind of a clause with no cue that comes after another: "... e o que anima o mercado"."""
     opening = " ".join(term.text for term in clause.terms[:2])
     if clause.has("word") and opening.startswith(
-        ("o que", "como ", "se ", "sera que", "da para", "tem algum")
+        ("o que", "como ", "se ", "sera que", "da para", "tem algum", "ainda ", "isso ")
     ):
         return "qualitativa"
     if clause.has("detail") and clause.opener in ("e", "+", "?") and not clause.has("compare"):
@@ -184,8 +231,15 @@ def _by_question_word(clause: Clause) -> TipoInformacao | None:
     return None
 
 
+def _is_a_postscript(clause: Clause) -> bool:
+    """Whether a later sentence is of plain words and no question: "Responda de forma objetiva."."""
+    plain = all(term.group == "plain" and not may_name(term) for term in clause.terms)
+    return plain and clause.opener in (".", "?", "!") and clause.closer != "?"
+
+
 def _default(clauses: Sequence[Clause], has_subject: bool) -> TipoInformacao:
     """The kind of a question that has no cue. The more words we do not know, the less likely a figure."""
+    clauses = [clause for clause in clauses if not _is_a_postscript(clause)] or clauses
     whole = Clause(terms=[term for clause in clauses for term in clause.terms])
     named = (at for at, clause in enumerate(clauses) if any(map(may_name, clause.terms)))
     preamble = next(named, 0)
@@ -208,13 +262,20 @@ def _default(clauses: Sequence[Clause], has_subject: bool) -> TipoInformacao:
 
 def classify(clauses: Sequence[Clause], has_subject: bool) -> None:
     """Sets the kinds of each clause. At least one clause gets a kind."""
+    explained = any(clause.has("why", "news") and not clause.aside for clause in clauses)
     for clause in clauses:
-        _by_cues(clause, has_subject)
+        if not clause.aside:
+            _by_cues(clause, has_subject)
+        if has_subject and _gives_a_size(clause) and (explained or _is_past(clause)):
+            clause.kinds.add("numerica")
+    clauses = [clause for clause in clauses if clause.kinds or not clause.aside]
     padded = [Clause(), *clauses, Clause()]
     for previous, clause, following in zip(padded, clauses, padded[2:], strict=False):
         if clause.kinds:
             continue
-        if _is_bare(clause):
+        if "numerica" in previous.kinds and previous.has("move", "percent") and _wonders(clause):
+            clause.kinds.add("qualitativa")
+        elif _is_bare(clause):
             clause.kinds.update(["numerica"] if _asks_by_naming(clause, previous, following) else [])
         elif previous.kinds and (kind := _by_question_word(clause)):
             clause.kinds.add(kind)

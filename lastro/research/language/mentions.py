@@ -24,9 +24,13 @@ def _belongs_to_a_company(term: Term) -> bool:
 
 def _is_the_listed_b3(terms: Sequence[Term], at: int) -> bool:
     """B3 is the exchange, except in "o lucro da B3", "o preço das ações da B3" and the like."""
+    if term_at(terms, at - 1).text == "propria":
+        return True
     if term_at(terms, at - 1).text not in OF:
         return False
     owned = term_at(terms, at - 2)
+    if owned.text in ("negocio", "concorrente", "concorrentes", "concorrencia", "futuro"):
+        return True
     if owned.text == "acoes":
         return term_at(terms, at - 4).group == "metric"
     return _belongs_to_a_company(owned) and owned.text not in word_set("market", "of_the_exchange")
@@ -35,7 +39,11 @@ def _is_the_listed_b3(terms: Sequence[Term], at: int) -> bool:
 def _is_beside_market_words(terms: Sequence[Term], at: int) -> bool:
     before, after = term_at(terms, at - 1), term_at(terms, at + 1)
     if before.text in OF:
-        return _belongs_to_a_company(term_at(terms, at - 2)) and after.text not in OF
+        return (
+            _belongs_to_a_company(term_at(terms, at - 2))
+            and after.text not in OF
+            and not _is_plain_name(after)
+        )
     if before.text in ("a", "o"):
         asked = term_at(terms, at - 2).sense == "figure" and after.sense in _ENDINGS
         return after.group == "move" or after.sense in ("dividendos", "fechamento") or asked
@@ -58,6 +66,18 @@ def _is_in_a_list(terms: Sequence[Term], at: int) -> bool:
     return after.text in _JOINS and bool(term_at(terms, at + 2).aliases)
 
 
+def _is_paired(terms: Sequence[Term], at: int) -> bool:
+    """Whether the word is one of a pair whose other half is an asset: "a Cury ou a Tenda"."""
+    start = at - (term_at(terms, at - 1).text in _ARTICLES | {"de"})
+    after = term_at(terms, at + 1)
+    kinds = {alias.asset.tipo for alias in terms[at].aliases}
+    if term_at(terms, start - 1).text in _JOINS and (other := term_at(terms, start - 2).asset):
+        ends = after.sense in _ENDINGS or after.text in _JOINS or after.group == "move"
+        return other.tipo in kinds and (ends or (start < at and after.text not in OF))
+    following = term_at(terms, at + 2 + (term_at(terms, at + 2).text in _ARTICLES))
+    return after.text in _JOINS - {","} and any(alias.asset.tipo in kinds for alias in following.aliases)
+
+
 def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
     """Whether an ordinary word with no article is used as a name: "dividendos vale", "Vale cai 2%"."""
     before, after = term_at(terms, at - 1), term_at(terms, at + 1)
@@ -75,10 +95,21 @@ def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
     if (
         after.group in ("move", "metric", "news")
         or after.sense in ("event", "figure")
+        or after.text in ("e compra", "e uma boa")
         or after.text in _SHARES
     ):
         return True
-    if before.text in {"de", "comprar", "vender", "envolvendo", *_ABOUT} or _belongs_to_a_company(before):
+    if before.text in {
+        "de",
+        "comprar",
+        "vender",
+        "ter",
+        "tenho",
+        "compro",
+        "comprei",
+        "envolvendo",
+        *_ABOUT,
+    } or _belongs_to_a_company(before):
         return after.text not in OF | _ARTICLES
     return before.sense in ("stop", "greeting", "idiom") and (
         after.text in ("hoje", "ontem", "agora", "esta") or len(terms) == 1
@@ -94,9 +125,10 @@ def _names_an_asset(terms: Sequence[Term], at: int, mark: str, english: bool) ->
         return term_at(terms, at + 1).text in _SHARES
     if _is_beside_market_words(terms, at):
         return True
-    if mark == "!":
-        return False
     before = term_at(terms, at - 1).text.rpartition(" ")[2]
+    if mark in ("!", "^"):
+        feminine = mark == "^" and before in FEMININE and term_at(terms, at + 1).text != "de"
+        return feminine or _is_paired(terms, at)
     return before in (FEMININE if mark == "?" else MASCULINE) or _stands_as_a_name(terms, at)
 
 
@@ -109,10 +141,14 @@ def _is_author(terms: Sequence[Term], at: int, found: Ativo) -> bool:
     head = term_at(terms, at - 2) if before.text in OF | _ARTICLES else before
     if head.text in ("segundo", "conforme", "de acordo com"):
         return True
+    opens = head.text == "para" and term_at(terms, at - 3).sense in _ENDINGS and after.text == ","
+    if opens or (after.text == "tem" and term_at(terms, at + 2).text in ("recomendacao", "preco alvo")):
+        return any(term.aliases for term in terms[at + 1 :])  # "para o BTG, a Vale é compra?"
     if head.text in ("e", "ou") and term_at(terms, at - 3).sense == "author":
         return True
-    if head.sense in ("word", "time") and term_at(terms, at - 3).group == "opinion":
-        head = term_at(terms, at - 3)  # "o relatório novo da XP"
+    noun = term_at(terms, at - 3 - (term_at(terms, at - 3).text == "mais"))
+    if head.sense in ("word", "time") and noun.group == "opinion":
+        head = noun  # "o relatório mais recente da XP"
     if after.text in ("e", "ou") and term_at(terms, at + 2).text in ("a", "o"):
         after = term_at(terms, at + 4)  # "o que a XP e o BTG acham"
     elif after.text in ("esta", "estao", "anda", "tem", "ainda"):

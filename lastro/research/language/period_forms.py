@@ -212,11 +212,15 @@ def forms() -> list[tuple[re.Pattern[str], Reader]]:
         ),
         (rf"{_CALENDAR_UNIT} (?:atual|corrente)", _calendar(0)),
         (r"ytd", _calendar(0)),
+        (r"ultimo exercicio|exercicio (?:passado|anterior)", _calendar(-1)),
         (r"anteontem|antes de ontem", _day(-2)),
         (r"ontem|yesterday", _day(-1)),
         (r"amanha", _day(1)),
         (r"dia (?P<day>\d\d?)", _day_of_month),
-        (r"hoje|today|agora|agorinha|n?es[st]e momento|[nd]o dia(?! d[eoa] | \d| a dia)", _day(0)),
+        (
+            r"hoje|today|agora|agorinha|[nd]?es[st]e (?:momento|instante)|[nd]o dia(?! d[eoa] | \d| a dia)",
+            _day(0),
+        ),
     ]
     return [(re.compile(rf"(?<![^ ])(?:{form})(?![^ ])"), reader) for form, reader in table]
 

@@ -81,6 +81,15 @@ def find_period(words: list[str], today: date) -> tuple[str, Periodo] | None:
     return label, Periodo(inicio=first, fim=min(last, today) if first <= today else last, movel=rolling)
 
 
+def last_closed(found: tuple[str, Periodo], today: date) -> tuple[str, Periodo]:
+    """The "último mês" or "último trimestre" as the last one that has ended. Any other period stays."""
+    unit = found[0].removeprefix("ultimo ")
+    closed = (
+        find_period([unit, "passado"], today) if unit in ("mes", "tri", "trimestre", "semestre") else None
+    )
+    return (found[0], closed[1]) if closed else found
+
+
 def parse_period(text: str, today: date) -> tuple[str, Periodo] | None:
     """The label of the period that a text speaks of, and its days. An impossible date gives None."""
     return find_period([token.word for token in spelled(text)], today)

@@ -8,6 +8,17 @@ from lastro.research.language.lexicon import cue_words, starting_with
 from lastro.research.language.resources import table, word_set
 from lastro.research.language.text import Token, tokenise
 
+_WORD_LISTS = (
+    "filler",
+    "time",
+    "common",
+    "english",
+    "first_person",
+    "errands",
+    "courtesy",
+    "circumstance",
+    "requests",
+)
 _LONG_NAME = 7
 _FORGIVEN_LENGTHS = range(5, 20)
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
@@ -21,7 +32,7 @@ def _spellings() -> dict[str, list[str]]:
 
 @cache
 def _ordinary() -> frozenset[str]:
-    return cue_words().union(*(word_set("words", key) for key in ("filler", "time", "common", "english")))
+    return cue_words().union(*(word_set("words", key) for key in _WORD_LISTS))
 
 
 @cache

@@ -6,7 +6,7 @@ from functools import cache
 
 from data_contracts.research_plan import Ativo
 from lastro.research.language.catalogue import Alias, aliases, from_pair, from_ticker
-from lastro.research.language.lexicon import longest_phrase
+from lastro.research.language.lexicon import Phrase, longest_phrase
 from lastro.research.language.resources import word_set
 from lastro.research.language.spelling import spelled
 from lastro.research.language.text import STOPS, Token
@@ -67,6 +67,16 @@ def _name_at(words: Sequence[str], at: int) -> tuple[Sequence[Alias], int]:
     return (), at
 
 
+def _phrase_at(words: Sequence[str], at: int) -> tuple[Phrase | None, int]:
+    """The longest phrase that cuts no name in two: "da Caixa Seguridade" does not start with "da Caixa"."""
+    phrase, end = longest_phrase(words, at)
+    for inner in range(at + 1, end):
+        meanings, name_end = _name_at(words, inner)
+        if name_end > end and meanings[0].mark == "":
+            return longest_phrase(words[:inner], at)
+    return phrase, end
+
+
 def _plain_sense(word: str) -> str:
     if word in STOPS:
         return "stop"
@@ -85,7 +95,7 @@ def scan(text: str) -> list[Term]:
     terms = []
     at = 0
     while at < len(words):
-        phrase, phrase_end = longest_phrase(words, at)
+        phrase, phrase_end = _phrase_at(words, at)
         meanings, name_end = _name_at(words, at)
         # After an article, "vale" starts no idiom: "a vale quanto pagou".
         if meanings and meanings[0].mark == "?" and at and words[at - 1] in FEMININE and words[at] != "libra":

@@ -14,6 +14,7 @@ _TOKEN = re.compile(
     | (?P<number>[0-9]{1,12}(?:[.,/-][0-9]{1,12}){1,5})
     | (?P<word>[a-z0-9]+(?:&[a-z0-9]+)?)(?:\.sa\b)?
     | (?P<stop>[,;:?!\n]|(?<=\ )\+|(?<!\b[a-z])\.(?![a-z0-9]))
+    | (?P<dash>(?<=\ )[-/|\u2013\u2014](?=\ (?!vpa|ebit|brl|usd|lucro)[a-z]{3}))  # not in a ratio
     """,
     re.VERBOSE,
 )
@@ -40,6 +41,7 @@ def tokenise(text: str) -> list[Token]:
     for match in _TOKEN.finditer(folded):
         kind = match.lastgroup or 0
         gap = folded[end : match.start()]
-        tokens.append(Token(match[kind] + "%" * (kind == "percent"), gap if gap in ("/", "-") else " "))
+        word = "," if kind == "dash" else match[kind]
+        tokens.append(Token(word + "%" * (kind == "percent"), gap if gap in ("/", "-") else " "))
         end = match.end()
     return tokens

@@ -11,7 +11,7 @@ _JOINS = frozenset({"e", "ou", "com", "vs", "x", ","})
 _NAMED = ("name", "code", "unknown")
 _NAME = re.compile(r"[a-z][a-z0-9&]{2,29}")
 _PORTUGUESE = re.compile(
-    r".{3,}(?:mente|[aei]ndo|cao|coes|dades?|mentos?|agem|ou|aram|eram|avam?|ados?|adas?|idos?|idas?|ve[il]s?|inh[oa]s?)"
+    r".{3,}(?:mente|[aei]ndo|cao|coes|dades?|mentos?|agem|ou|aram|eram|avam?|ados?|adas?|idos?|idas?|ve[il]s?|inh[oa]s?|os[oa]s?)"
 )
 _OPTION = re.compile(r"[a-z]{5}\d{2,4}")
 

@@ -206,3 +206,41 @@ def test_private_text_gives_only_topics_from_a_closed_list():
     assert analysis == ask("noticias da taesa").model_copy(
         update={"consulta_qualitativa": analysis.consulta_qualitativa}
     )
+
+
+@pytest.mark.parametrize(
+    ("question", "metrics"),
+    [
+        ("qual das duas tem o maior valor de mercado: weg ou vale?", "valor_mercado"),
+        ("preciso do dolar e do euro para fechar uma fatura", "preco"),
+        ("a margem ebitda da vamos esta em que patamar?", "margem"),
+        ("o multiplo preco/lucro da weg", "pl"),
+        ("qual a razao entre preco e valor patrimonial de usim5?", "pvp"),
+        ("quanto a ambev vale em bolsa", "valor_mercado"),
+        ("igp-m de cada mes de 2024", "historico"),
+        ("nao quero o preco, quero o roe da weg", "roe"),
+    ],
+)
+def test_only_the_figure_that_is_asked_for(question, metrics):
+    assert ask(question).metricas == metrics.split()
+
+
+@pytest.mark.parametrize(
+    ("question", "days"),
+    [
+        ("vou pra buenos aires semana que vem, quanto ta o peso argentino", None),
+        ("comprei weg em 2020, quanto ta hoje?", "2026-12-23 2026-12-23"),
+        ("quando o mercado fechou ontem, qual era o preco de ggbr4?", "2026-12-22 2026-12-22"),
+        ("lucro da weg no ultimo trimestre", "2026-07-01 2026-09-30"),
+        ("ipca do ultimo mes", "2026-11-01 2026-11-30"),
+        ("variacao da weg no ultimo mes", "2026-11-24 2026-12-23"),
+        ("receita da weg no ultimo exercicio", "2025-01-01 2025-12-31"),
+    ],
+)
+def test_the_days_of_the_figures(question, days):
+    period = ask(question).periodo
+    assert (period and f"{period.inicio} {period.fim}") == days
+
+
+def test_an_adjective_is_no_name_to_look_up():
+    assert ask("o roe do bradesco é satisfatório?").nomes_desconhecidos == []
