@@ -14,7 +14,7 @@ from data_contracts.research_plan import (
     TipoInformacao,
 )
 from lastro.research.language import claims, figures, intentions, private
-from lastro.research.language.asides import set_aside
+from lastro.research.language.asides import dates_the_figures, set_aside
 from lastro.research.language.catalogue import LISTED, asset
 from lastro.research.language.clauses import Clause, split
 from lastro.research.language.kinds import attach, classify
@@ -43,7 +43,11 @@ def _period(
     """The period of the figures, if any are asked for: a date in another clause is not theirs."""
     if request.periodo and (given := parse_period(request.periodo, today)):
         return given
-    for clauses in ([clause for clause in numeric if not clause.aside], numeric):
+    asked = [clause for clause in numeric if not clause.aside]
+    for clauses in (
+        asked,
+        [clause for clause in numeric if clause.aside and dates_the_figures(clause, asked)],
+    ):
         words = [word for clause in clauses for word in (clause.opener, *words_of(clause.terms)) if word]
         if (found := find_period(words, today)) and found[1].inicio <= today:
             return last_closed(found, today) if figures.are_published(numeric) else found

@@ -14,6 +14,7 @@ _DECLINES = re.compile(
 )
 _MINE = frozenset({"meu", "minha", "meus", "minhas", "nosso", "nossa", "eu"})
 _LEADS = frozenset({"e", "que", "eu", "so", "como", "ja", "pois", "por", "hoje", "amanha", "ontem"})
+_CITES = frozenset({"segundo", "conforme", "de acordo com", "considerando"})
 _SUBJECTS = frozenset({"o", "a", "os", "as", "um", "uma"})
 
 
@@ -60,9 +61,7 @@ def _sets_the_scene(clause: Clause, following: Clause) -> bool:
 
 def _cites_a_source(clause: Clause) -> bool:
     """As in "quanto tem em caixa, segundo o último balanço"."""
-    cites = clause.terms[0].text in ("segundo", "conforme", "de acordo com", "considerando") or clause.says(
-        "base"
-    )
+    cites = clause.terms[0].text in _CITES or clause.says("base")
     return cites and clause.has("event") and not clause.has("opinion", "asset")
 
 
@@ -76,10 +75,12 @@ def _is_an_aside(clause: Clause, following: Clause) -> bool:
     if clause.closer == "?" or word_set("words", "requests").intersection(words):
         return False
     if clause.has("figure", "move") or (
-        clause.has("asset") and clause.before(*QUALITATIVE).has("metric", "shift")
+        any(map(may_name, clause.terms)) and clause.before(*QUALITATIVE).has("metric", "shift")
     ):
         return False
     told = words[start:]
+    if told[0] == "tenho" and clause.says("sobre"):  # "tenho uma pergunta sobre os riscos"
+        return False
     if words[0] in word_set("words", "courtesy") or _sets_the_scene(clause, following):
         return True
     return not clause.has("why") and (_states_a_purpose(told) or _speaks_of_the_asker(told))
@@ -95,10 +96,17 @@ def _cut_purpose(clause: Clause) -> list[Clause]:
         if term.text in ("para", "pro"):
             told = bool(_MINE.intersection(words[:2]) or word_set("words", "errands").intersection(words[:1]))
         else:
-            told = _speaks_of_the_asker(words[words[:1] == ["eu"] :]) and not _MINE.intersection(words[:1])
+            told = words[:1] == ["eu"] or (_speaks_of_the_asker(words) and words[0] not in _MINE)
         if told and any(map(may_name, request)) and not any(map(may_name, rest)):
             return [Clause(clause.opener, request), Clause(",", rest, closer=clause.closer, aside=True)]
     return [clause]
+
+
+def dates_the_figures(aside: Clause, asked: Sequence[Clause]) -> bool:
+    """In "comprei ontem, quanto está?" the day is the asker's; with "quanto rendeu?" it is the figure's."""
+    return not _speaks_of_the_asker(words_of(aside.terms)) or any(
+        clause.has("variacao", "move") for clause in asked
+    )
 
 
 def _asks(clause: Clause) -> bool:

@@ -57,7 +57,9 @@ def _changes_kind(recent: Clause, next_item: Clause) -> bool:
     """Whether a list goes on to another kind of thing: "preciso do EBITDA e do nome do presidente"."""
     if next_item.has("office") or (next_item.has("fact", "news") and recent.has("metric")):
         return True
-    if recent.has("office", "date") or recent.before(*QUALITATIVE).says("preciso", "gostaria", "necessito"):
+    if recent.has("office") or recent.before(*QUALITATIVE).says(
+        "preciso", "precisar", "gostaria", "necessito"
+    ):
         return next_item.has("metric", "fact", *QUALITATIVE)
     return False
 

@@ -126,7 +126,7 @@ def _gives_a_size(clause: Clause) -> bool:
     if head.has("impact", "forecast", "topic", "future", "thing") or not moves_a_price(clause):
         return False
     if clause.has("percent"):
-        return True
+        return not head.says("tem", "detem", "possui", "controla")
     return (
         clause.has("number") and head.has("asset") and head.terms[-1].text in _LEVELS and not head.has(*_CUES)
     )
@@ -275,6 +275,8 @@ def classify(clauses: Sequence[Clause], has_subject: bool) -> None:
             continue
         if "numerica" in previous.kinds and previous.has("move", "percent") and _wonders(clause):
             clause.kinds.add("qualitativa")
+        elif explained and has_subject and clause.has("shift") and any(map(may_name, clause.terms)):
+            clause.kinds.add("numerica")
         elif _is_bare(clause):
             clause.kinds.update(["numerica"] if _asks_by_naming(clause, previous, following) else [])
         elif previous.kinds and (kind := _by_question_word(clause)):

@@ -112,7 +112,7 @@ def _stands_as_a_name(terms: Sequence[Term], at: int) -> bool:
     } or _belongs_to_a_company(before):
         return after.text not in OF | _ARTICLES
     return before.sense in ("stop", "greeting", "idiom") and (
-        after.text in ("hoje", "ontem", "agora", "esta") or len(terms) == 1
+        after.text in ("hoje", "ontem", "agora", "esta", ":") or len(terms) == 1
     )
 
 
@@ -128,7 +128,10 @@ def _names_an_asset(terms: Sequence[Term], at: int, mark: str, english: bool) ->
     before = term_at(terms, at - 1).text.rpartition(" ")[2]
     if mark in ("!", "^"):
         feminine = mark == "^" and before in FEMININE and term_at(terms, at + 1).text != "de"
-        return feminine or _is_paired(terms, at)
+        heads = (
+            term_at(terms, at - 1).sense in ("stop", "greeting") and term_at(terms, at + 1).group == "move"
+        )
+        return feminine or (mark == "^" and heads) or _is_paired(terms, at)
     return before in (FEMININE if mark == "?" else MASCULINE) or _stands_as_a_name(terms, at)
 
 

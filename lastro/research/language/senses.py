@@ -105,8 +105,9 @@ def name_by_figure(numeric: Sequence[Clause]) -> None:
     """Where a figure is asked of nothing else, "os juros" are the Selic and "a bolsa" is the Ibovespa."""
     terms = (term for clause in numeric for term in clause.terms if term.text not in _ANY_CURRENCY)
     currency = any(may_name(term) and term.aliases[0].asset.tipo == "moeda" for term in terms)
+    named = any(may_name(term) for clause in numeric if not clause.aside for term in clause.terms)
     for clause in numeric:
-        if clause.aside or (clause.has("asset", "unknown") and not clause.has("compare")):
+        if (clause.aside and named) or (clause.has("asset", "unknown") and not clause.has("compare")):
             continue
         for at, term in enumerate(clause.terms):
             if currency and term.text in _ANY_CURRENCY:

@@ -232,6 +232,7 @@ def test_only_the_figure_that_is_asked_for(question, metrics):
         ("comprei weg em 2020, quanto ta hoje?", "2026-12-23 2026-12-23"),
         ("quando o mercado fechou ontem, qual era o preco de ggbr4?", "2026-12-22 2026-12-22"),
         ("lucro da weg no ultimo trimestre", "2026-07-01 2026-09-30"),
+        ("comprei weg ontem, quanto ta?", None),
         ("ipca do ultimo mes", "2026-11-01 2026-11-30"),
         ("variacao da weg no ultimo mes", "2026-11-24 2026-12-23"),
         ("receita da weg no ultimo exercicio", "2025-01-01 2025-12-31"),
