@@ -1,0 +1,55 @@
+"""A plan in the making, and the table of rules that add to it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from data_contracts.browser_plan import Action, ActionName, Criterion, Expectation, Params
+from lastro.browser.planner.phrases import Slots, UnreadError
+
+
+@dataclass
+class Draft:
+    """`implied` says that the last step submits a search or a login, which the next command may spell out."""
+
+    sites: Mapping[str, str]
+    actions: list[Action] = field(default_factory=list)
+    implied: bool = False
+
+    def add(self, action: ActionName, **params: Any) -> None:
+        self.actions.append(Action(action=action, params=Params(**params)))
+        self.implied = False
+
+    def drop_implied(self) -> None:
+        if self.implied:
+            self.actions.pop()
+
+    def amend(self, **params: Any) -> None:
+        """Gives more parameters to the step before."""
+        if not self.actions:
+            raise UnreadError
+        last = self.actions[-1]
+        self.actions[-1] = Action(**{**dict(last), "params": Params(**{**dict(last.params), **params})})
+        self.implied = False
+
+    def expect(self, criterion: Criterion) -> None:
+        if not self.actions:
+            self.add("BROWSER_WAIT")
+        last = self.actions[-1]
+        criteria = [*(last.verification.criteria if last.verification else []), criterion]
+        self.actions[-1] = last.model_copy(update={"verification": Expectation(criteria=criteria)})
+        self.implied = False
+
+
+Reader = Callable[[Slots, Draft], None]
+
+
+class Rules(list[tuple[str, Reader]]):
+    """Patterns in the order in which they are tried, each with the function that turns it into steps."""
+
+    def on(self, *patterns: str) -> Callable[[Reader], Reader]:
+        def register(reader: Reader) -> Reader:
+            self.extend((pattern, reader) for pattern in patterns)
+            return reader
+
+        return register
