@@ -1,0 +1,166 @@
+// One session: its tabs, and the relay between its socket and their debuggers.
+
+import { expectDownload } from "./downloads.js";
+import { applyRules } from "./rules.js";
+import { ownerOf, sessions } from "./sessions.js";
+
+const ignore = () => {};
+const closeTabs = (ids) => Promise.allSettled(ids.map((id) => chrome.tabs.remove(id)));
+const rememberTabs = () => chrome.storage.session.set({ tabs: [...sessions].flatMap(({ tabs }) => [...tabs.keys()]) });
+
+// All that a host may ask for.
+const COMMANDS = {
+  ping() {},
+
+  // The DevTools commands that prepare each kind of target: {page, iframe, worker}.
+  prepare(session, setup) {
+    session.setup = setup;
+  },
+
+  async rules(session, rules) {
+    session.rules = rules;
+    await applyRules();
+  },
+
+  // In a window of its own, so that the user's active tab stays the active one.
+  async open(session, { width, height }) {
+    const { tabs } = await chrome.windows.create({ url: "about:blank", focused: false, width, height });
+    await session.adopt(tabs[0].id, "about:blank");
+    return tabs[0].id;
+  },
+
+  async activate(session, { tabId }) {
+    await chrome.tabs.update(session.own(tabId), { active: true });
+  },
+
+  async close(session, { tabId }) {
+    session.tabs.get(session.own(tabId)).closing = true;
+    await chrome.tabs.remove(tabId);
+  },
+
+  send(session, { tabId, sessionId, method, params }) {
+    return chrome.debugger.sendCommand({ tabId: session.own(tabId), sessionId: sessionId ?? undefined }, method, params);
+  },
+};
+
+export class Session {
+  tabs = new Map(); // by id; `followed` once the debugger has seen it ask for a document
+  setup = {};
+  rules = { block: [], allow: [], sites: [] };
+
+  constructor(socket) {
+    this.socket = socket;
+    this.ended = new Promise((resolve) => (socket.onclose = resolve)).then(() => this.end());
+    socket.onmessage = ({ data }) => this.obey(JSON.parse(data));
+    sessions.add(this);
+  }
+
+  post(message) {
+    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(message));
+  }
+
+  emit(event, details) {
+    this.post({ event, ...details });
+  }
+
+  async obey({ id, command, details }) {
+    try {
+      this.post({ id, result: await COMMANDS[command](this, details) });
+    } catch (error) {
+      this.post({ id, error: error.message });
+    }
+  }
+
+  own(tabId) {
+    if (!this.tabs.has(tabId)) throw new Error("the tab is gone");
+    return tabId;
+  }
+
+  isClosing(tabId) {
+    return this.socket.readyState !== WebSocket.OPEN || this.tabs.get(tabId).closing;
+  }
+
+  async adopt(tabId, url) {
+    this.tabs.set(tabId, { followed: false, closing: false });
+    rememberTabs();
+    try {
+      await Promise.all([applyRules(), this.attach(tabId)]);
+      if (this.socket.readyState !== WebSocket.OPEN) throw new Error("the session has ended");
+    } catch (error) {
+      await closeTabs([tabId]);
+      throw error;
+    }
+    if (this.tabs.has(tabId)) this.emit("opened", { tabId, url });
+  }
+
+  // Only the first command is awaited: Chrome holds the others back while the tab waits for a document.
+  async attach(tabId) {
+    await chrome.debugger.attach({ tabId }, "1.3");
+    const [first] = this.prepare({ tabId }, "page");
+    const [targets] = await Promise.all([chrome.debugger.getTargets(), first]);
+    this.emit("attached", { tabId, frameId: targets.find((target) => target.tabId === tabId)?.id });
+  }
+
+  prepare(target, kind) {
+    const sent = (this.setup[kind] ?? []).map(([method, params]) => chrome.debugger.sendCommand(target, method, params));
+    sent.forEach((each) => each.catch(ignore));
+    return sent;
+  }
+
+  relay(source, method, params) {
+    if (method === "Target.attachedToTarget") {
+      this.prepare({ tabId: source.tabId, sessionId: params.sessionId }, params.targetInfo.type);
+    } else if (method === "Page.javascriptDialogOpening" && this.isClosing(source.tabId)) {
+      const accept = params.type === "beforeunload";
+      chrome.debugger.sendCommand(source, "Page.handleJavaScriptDialog", { accept }).catch(ignore);
+      return;
+    } else if (method === "Page.downloadWillBegin") {
+      expectDownload(this, params.url, params.suggestedFilename);
+    } else if (method === "Network.requestWillBeSent" && params.type === "Document") {
+      this.tabs.get(source.tabId).followed = true;
+    }
+    this.emit("devtools", { ...source, method, params });
+  }
+
+  // The rules outlast the tabs.
+  async end() {
+    await closeTabs([...this.tabs.keys()]);
+    sessions.delete(this);
+    await Promise.allSettled([rememberTabs(), applyRules()]);
+  }
+}
+
+// The tabs of sessions that this worker held when it last stopped.
+export async function closeLeftovers() {
+  const { tabs = [] } = await chrome.storage.session.get("tabs");
+  await closeTabs(tabs);
+}
+
+export function watchTabs() {
+  chrome.debugger.onEvent.addListener((source, method, params) => ownerOf(source.tabId)?.relay(source, method, params));
+
+  // A tab without its debugger is out of the guard's sight. "Cancel" on Chrome's banner ends the session.
+  chrome.debugger.onDetach.addListener(({ tabId }, reason) => {
+    if (reason === "canceled_by_user") ownerOf(tabId)?.socket.close();
+    else if (ownerOf(tabId)) closeTabs([tabId]);
+  });
+
+  // Not `openerTabId`, which Chrome also gives to a tab that the user opens beside ours.
+  chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId, url }) => {
+    ownerOf(sourceTabId)?.adopt(tabId, url).catch(ignore);
+  });
+
+  chrome.tabs.onRemoved.addListener((tabId) => {
+    const session = ownerOf(tabId);
+    if (!session) return;
+    session.tabs.delete(tabId);
+    session.emit("closed", { tabId });
+    rememberTabs();
+  });
+
+  // The rules spare the user's tabs by name, so they follow those tabs.
+  const follow = () => sessions.size && applyRules().catch(ignore);
+  chrome.tabs.onCreated.addListener(follow);
+  chrome.tabs.onReplaced.addListener(follow);
+  chrome.tabs.onUpdated.addListener((tabId, { url }) => url && !ownerOf(tabId) && follow());
+}
