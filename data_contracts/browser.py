@@ -59,14 +59,48 @@ class ActionResult(BrowserContract):
 
 
 class SessionResult(BrowserContract):
-    """A command's plan, the results of the steps that ran, and a report made from those results alone."""
+    """A command's plan, the results of the steps that ran, and a report made from those results alone.
+
+    `discarded` has a model's steps that failed without touching the page, and were planned again.
+    """
 
     status: Status
     plan: Plan | None
     results: list[ActionResult]
     report: Text
+    discarded: list[ActionResult] = []
     run_id: Text | None = None
     session_id: Text | None = None
+
+
+class AuditRow(BrowserContract):
+    """A row of `execution_audit_trail`: one step, or a command that ran none."""
+
+    run_id: Text
+    user_id: Text
+    session_id: Text
+    user_message: str
+    step: Count | None
+    action: ActionName | None
+    success: bool | None
+    verification: Verification | None
+    screenshot: Text | None
+    files: list[EvidenceFile]
+    execution_time: Count | None
+    executed_at: UtcTime
+    status: Status | None
+    executor_response: str | None
+
+
+class OpenSession(BrowserContract):
+    """A named session whose browser is running."""
+
+    session_id: Text
+    user_id: Text
+    executor: ExecutorName
+    url: str | None
+    created_at: UtcTime
+    last_used_at: UtcTime
 
 
 class PageElement(BrowserContract):

@@ -3,6 +3,9 @@
 from pydantic import BaseModel
 
 from data_contracts import (
+    browser,
+    browser_plan,
+    browser_steps,
     credit,
     credit_reports,
     credit_sources,
@@ -44,5 +47,13 @@ CONTRACTS: dict[str, type[BaseModel]] = {
     "research.tavily": research_replies.TavilyReply,
     "research.serper": research_replies.SerperReply,
     "research.bcb": research_replies.SgsReply,
+    "browser.plan": browser_plan.Plan,
+    "browser.step": browser_steps.Step,
+    "browser.observation": browser_steps.Observation,
+    "browser.snapshot": browser.PageSnapshot,
+    "browser.action-result": browser.ActionResult,
+    "browser.result": browser.SessionResult,
+    "browser.audit": browser.AuditRow,
+    "browser.session": browser.OpenSession,
     "doctor": doctor.Diagnostico,
 }

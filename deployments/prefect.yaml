@@ -34,3 +34,9 @@ deployments:
     entrypoint: flows.research.research_batch
     work_pool:
       name: lastro
+
+  - name: browser
+    description: Carries an instruction or a plan out in a real browser, and reports only what it verified.
+    entrypoint: flows.browser.run_browser_session
+    work_pool:
+      name: lastro

@@ -21,7 +21,7 @@ from lastro.core.times import now
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_PRIVATE = ("contexto", "memoria")
+_PRIVATE = ("contexto", "memoria", "instruction", "plan")
 # A Prefect server on SQLite answers 503 when dozens of runs start or end at once, so they take turns at it.
 _server_turns = threading.Semaphore(2)
 _is_called: ContextVar[bool] = ContextVar("is_called", default=False)

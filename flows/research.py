@@ -1,7 +1,6 @@
 """Market research, for one question and for many."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from prefect import get_run_logger
@@ -14,9 +13,9 @@ from data_contracts.base import dumps
 from data_contracts.research import RespostaPesquisa
 from data_contracts.research_plan import Fonte, Profundidade
 from flows.base import lastro_flow, leave_artifact
-from lastro.core import staging
 from lastro.core.retry import RetryPolicy
 from lastro.core.settings import Settings
+from lastro.core.staging import given_or_staged
 from lastro.research import batch, inquiry, summary
 from lastro.research.session import Session
 from lastro.research.store.shared import shared
@@ -53,7 +52,7 @@ def research_market(
         timeout: The caller's own limit in seconds. The answer takes at most 80% of it.
     """
     settings, session = _open(patient=False)
-    with _given(settings, contexto) as context, _given(settings, memoria) as memory:
+    with given_or_staged(settings, contexto) as context, given_or_staged(settings, memoria) as memory:
         request = {
             "objetivo": objetivo,
             "contexto": context,
@@ -77,7 +76,7 @@ def research_batch(pedidos: list[str | dict[str, Any]] | str) -> list[RespostaPe
         pedidos: Questions, or requests with the parameters of one; or the id of a staged list of them.
     """
     settings, session = _open(patient=True)
-    with _given(settings, pedidos) as given:
+    with given_or_staged(settings, pedidos) as given:
         return _answer(session, batch.requests(given))
 
 
@@ -93,15 +92,6 @@ def _open(*, patient: bool) -> tuple[Settings, Session]:
         log=lambda record: logger.info(dumps(record).decode()),
         patient=patient,
     )
-
-
-@contextmanager
-def _given(settings: Settings, value: object) -> Iterator[Any]:
-    if isinstance(value, str) and value.startswith(staging.PREFIX):
-        with staging.staged(settings, value) as document:
-            yield document
-    else:
-        yield value
 
 
 def _answer(session: Session, requests: Sequence[Mapping[str, object]]) -> list[RespostaPesquisa]:

@@ -11,6 +11,9 @@ import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
+from lastro.browser import hosts
+from lastro.browser.executors.chromium import find_browser
+from lastro.browser.executors.driver import StartError
 from tests.support import services
 from tests.support.market import SOURCES, market_on_loopback
 from tests.support.office import Office
@@ -58,6 +61,18 @@ def postgres():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL's server is not installed")
     with services.postgres_server() as url:
         yield url
+
+
+@pytest.fixture
+def chromium(home):
+    """Ends the sessions that the test left open."""
+    try:
+        find_browser(None)
+    except StartError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    yield
+    for folder in home.glob("browser/sessions/*"):
+        hosts.end(folder)
 
 
 @pytest.fixture(scope="session")

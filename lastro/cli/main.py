@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lastro.cli import credit, research
+from lastro.cli import browser, credit, research
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_json, print_table, say
 from lastro.core.errors import UsageError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(credit.app, name="credit")
 app.add_typer(research.app, name="research")
+app.add_typer(browser.app, name="browser")
 
 
 @app.command()
@@ -49,7 +50,7 @@ def contracts(
         say(f"Wrote {len(schemas)} schema(s) in {out}.")
     else:
         rows = (
-            (key, schema["title"], schema["description"].split("\n")[0]) for key, schema in schemas.items()
+            (key, model.__name__, (model.__doc__ or "").split("\n")[0]) for key, model in CONTRACTS.items()
         )
         print_table(["=Name", "=Model", "Holds"], rows)
 

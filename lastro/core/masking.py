@@ -13,20 +13,27 @@ _CPF_OR_UUID = re.compile(
 _CPF_WITHOUT_ZEROS = re.compile(r"(?<![0-9])[0-9]{1,2}([0-9]{6})[0-9]{2}(?![0-9])")
 _LONG_NUMBER = re.compile(r"(?:[0-9][.\-/ ]?){8,}[0-9]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_SHORTEST_SECRET = 4  # a shorter one would blank out ordinary words
+SHORTEST_SECRET = 4  # a shorter one would blank out ordinary words
 _secrets: set[str] = set()
 
 
 def register_secret(secret: str) -> str:
     """Makes `mask` hide this value from now on, also as a server would echo it. Returns the value."""
-    if len(secret) >= _SHORTEST_SECRET:
-        octets = secret.encode(errors="replace")
-        in_json = [json.dumps(secret, ensure_ascii=escape)[1:-1] for escape in (True, False)]
-        _secrets.update(
-            (secret, url_quote(octets, safe=""), quote_plus(octets), html.escape(secret), *in_json)
-        )
-        _secrets.update(form.replace("/", "\\/") for form in in_json)
+    if len(secret) >= SHORTEST_SECRET:
+        _secrets.update(echoes(secret))
     return secret
+
+
+def echoes(secret: str) -> set[str]:
+    """A secret as it is, and as it would stand in a URL, in HTML or in JSON."""
+    octets = secret.encode(errors="replace")
+    in_json = [json.dumps(secret, ensure_ascii=escape)[1:-1] for escape in (True, False)]
+    slashed = (form.replace("/", "\\/") for form in in_json)
+    return {secret, url_quote(octets, safe=""), quote_plus(octets), html.escape(secret), *in_json, *slashed}
+
+
+def has_cpf(text: str) -> bool:
+    return any(found[1] for found in _CPF_OR_UUID.finditer(text))
 
 
 def without_secrets(text: str) -> str:

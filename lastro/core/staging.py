@@ -56,6 +56,16 @@ def staged(settings: Settings, name: str) -> Iterator[Any]:
             connection.execute(staged_inputs.delete().filter_by(id=name))
 
 
+@contextmanager
+def given_or_staged(settings: Settings, value: object) -> Iterator[Any]:
+    """A flow's parameter as it is or, if it is the id of a staged document, that document."""
+    if isinstance(value, str) and value.startswith(PREFIX):
+        with staged(settings, value) as document:
+            yield document
+    else:
+        yield value
+
+
 def _cipher(settings: Settings) -> Fernet:
     if settings.secret_key:
         key = settings.secret_key.get_secret_value().encode()

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from lastro.browser.store import tables as browser_tables
 from lastro.core import bulk, staging
 from lastro.core.database import REVISION, open_store
 from lastro.core.errors import StoreError, UsageError
@@ -30,7 +31,9 @@ def revision(settings):
 
 
 def test_the_migrations_build_the_tables_that_the_code_declares(settings):
-    assert tables.events.metadata is research_tables.cache.metadata is metadata
+    assert (
+        tables.events.metadata is research_tables.cache.metadata is browser_tables.logs.metadata is metadata
+    )
     with open_store(settings) as store, store.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "lastro_version"})
         assert compare_metadata(context, metadata) == []

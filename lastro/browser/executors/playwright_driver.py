@@ -48,7 +48,7 @@ class PlaywrightDriver:
                 launch.browser_path, playwright.chromium.executable_path
             ),
             "headless": not launch.headed,
-            "args": chromium.arguments(proxy_port),
+            "args": [*chromium.arguments(proxy_port), f"--lastro-session={launch.folder}"],
             "downloads_path": launch.folder / "downloads",
         }
         try:

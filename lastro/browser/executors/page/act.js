@@ -103,7 +103,9 @@ api.focus = (number, selectAll) => {
   return Boolean(element) && isInside(focusedElement(), element);
 };
 
-api.hasFocus = (number) => focusedElement() === api.node(number) && document.hasFocus();
+api.isHovered = (number) => Boolean(api.node(number)?.matches(":hover"));
+api.isSelected = (number) => api.node(number)?.ariaSelected === "true";
+api.holds = (number, inner) => Boolean(api.node(inner)) && isInside(api.node(inner), api.node(number));
 
 // Some fields change their value only when they lose the focus.
 api.blur = (number) => {

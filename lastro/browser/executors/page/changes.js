@@ -3,7 +3,7 @@
 const STATE_ATTRIBUTES = /^(aria-(expanded|pressed|selected|checked|current|sort|valuenow)|open|src|data-state)$/;
 const STATE_CLASSES = /select|check|open|expand|collaps|toggl|liked|starred|favou?rit|done|complete|(^|-)on$/i;
 const PASSING_CLASSES = /hover|focus|ripple|wave|press|touch|click|dirty|pristine/i;
-const ERROR_MARKS = /(^|[\s_-])(erros?|errors?|errornote|errorlist|danger|invalid-feedback|failure)($|[\s_-])/i;
+const ERROR_MARKS = /(^|[\s_-])(erros?|errors?|errornote|errorlist|invalid-feedback|failure)($|[\s_-])/i;
 const SUCCESS_MARKS = /(^|[\s_-])(success|sucesso)($|[\s_-])/i;
 const CONTENT = "img, svg, canvas, video, iframe, input, select, textarea, button";
 const MOST_MUTATIONS = 2000;
@@ -20,6 +20,7 @@ function pageState() {
     popovers: document.querySelectorAll(":popover-open").length,
     focus: focusedElement(),
     scroll: scrollY,
+    selection: `${focusedElement()?.selectionStart} ${focusedElement()?.selectionEnd} ${String(getSelection()).length}`,
     lines: new Set(pageText().split("\n").map(squeezed)),
   };
 }
@@ -44,15 +45,19 @@ function noteMutations(records) {
 const marks = (element) => `${element.getAttribute("class") || ""} ${element.getAttribute("id") || ""}`;
 const isMessage = (element) => !element.matches(`${FORM_CONTROLS}, a, html, body`) && !element.querySelector(FORM_CONTROLS.replace(", button", ""));
 
+// Red alone is not an error: it also marks a negative balance.
+const isError = (element) =>
+  ERROR_MARKS.test(marks(element)) || (/danger/.test(marks(element)) && /alert|toast|flash|notif|message/.test(marks(element) + element.role));
+
 function noticeOf(element) {
   const around = [element, element.parentElement].filter((each) => each && isMessage(each));
-  const tone = around.some((e) => ERROR_MARKS.test(marks(e))) ? "error" : around.some((e) => SUCCESS_MARKS.test(marks(e))) ? "success" : null;
-  return { text: clipped(squeezed(ownText(element)), 200), tone, alert: element.matches("[role=alert], [role=status]") };
+  const tone = around.some(isError) ? "error" : around.some((e) => SUCCESS_MARKS.test(marks(e))) ? "success" : null;
+  return { text: clipped(squeezed(ownText(element)), 200), tone };
 }
 
 // Messages on the page that are marked as errors, successes or alerts.
 api.notices = () => {
-  const marked = (e) => ERROR_MARKS.test(marks(e)) || SUCCESS_MARKS.test(marks(e)) || e.matches("[role=alert]");
+  const marked = (e) => isError(e) || SUCCESS_MARKS.test(marks(e)) || e.matches("[role=alert]");
   const found = [...elements()].filter((element) => marked(element) && isMessage(element) && isVisible(element));
   return found.map(noticeOf).filter((notice) => notice.text).slice(0, 20);
 };
@@ -120,6 +125,7 @@ api.changes = () => {
     focus: after.focus && after.focus !== document.body ? describe(after.focus) : null,
     focusMoved: after.focus !== before.focus,
     holdsFocus: Boolean(action.target && FIELDS.has(roleOf(after.focus ?? document.documentElement)) && (isInside(after.focus, action.target) || after.focus === action.target.control)),
+    selectionMoved: after.selection !== before.selection,
     scrolled: after.scroll !== before.scroll,
   };
 };

@@ -124,7 +124,7 @@ function bySelector(selector) {
   return found.map((element) => ({ element, score: EXACT }));
 }
 
-// `query` has a selector, or targets of which the best match counts.
+// `query` has a selector, or a list of targets.
 api.find = (query) => {
   let found;
   try {

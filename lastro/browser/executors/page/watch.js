@@ -99,6 +99,17 @@ XMLHttpRequest.prototype.open = function (method, address) {
   return openRequest.apply(this, arguments);
 };
 
+// What comes back on a socket that the action wrote to is taken for its answer.
+const sendOnSocket = WebSocket.prototype.send;
+WebSocket.prototype.send = function (data) {
+  const owner = cause;
+  if (owner && !owner.timers.has(this)) {
+    owner.timers.set(this, 0);
+    this.addEventListener("message", () => (owner.timers.set(this, Infinity), enter(owner)), true);
+  }
+  return sendOnSocket.call(this, data);
+};
+
 const openWindow = window.open;
 window.open = function (...values) {
   const opened = openWindow.apply(window, values);
@@ -151,7 +162,7 @@ api.progress = () => {
   return {
     quietFor: performance.now() - action.activeAt,
     busy: action.reading > 0 || delays.some((delay) => delay <= LONGEST_AWAITED_TIMER),
-    hasTimers: delays.length > 0,
+    hasTimers: delays.some(Number.isFinite),
     leaving: Boolean(action.leaving && !action.leaving.defaultPrevented),
     opensTab: Boolean(action.opensTab) || aimedAt.some((each) => each?.getAttribute("target") === "_blank"),
     downloads: aimedAt.some((each) => each?.hasAttribute("download")) || action.leaving?.downloadRequest != null,

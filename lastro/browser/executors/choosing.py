@@ -1,0 +1,125 @@
+"""The actions that choose: an option of a list, a radio button, a checkbox."""
+
+from typing import Any
+
+from data_contracts.browser_plan import Target
+from data_contracts.browser_steps import Query
+from lastro.browser.executors import locating
+from lastro.browser.executors.document import Element
+from lastro.browser.executors.driver import PageGoneError
+from lastro.browser.executors.scene import Scene
+from lastro.browser.findings import StepError, against, in_favour
+from lastro.core.text import unaccented
+
+_LISTED = 15
+
+
+def check(scene: Scene) -> None:
+    _tick(scene, scene.query, scene.params.checked is not False)
+
+
+def _tick(scene: Scene, query: Query, wanted: bool) -> None:
+    named = scene.find(query)
+    element = Element(named.frame, scene.page.on(named, "control"), named.description)
+    if (checked := scene.field(element)["checked"]) is None:
+        raise StepError("not_checkable", element=element.description)
+    if checked != wanted:
+        scene.click(scene.patiently(lambda: locating.point(scene.page, element)))
+        checked = _read_again(scene, element, query).get("checked")
+    state = "checked" if wanted else "unchecked"
+    said = in_favour(f"is_{state}", element=element.description)
+    scene.own.append(said if checked == wanted else against(f"not_{state}", element=element.description))
+
+
+def _read_again(scene: Scene, element: Element, query: Query) -> dict[str, Any]:
+    """From its successor, if the page drew it anew. Empty if it is gone."""
+    try:
+        return dict(scene.page.on(element, "field") or scene.field(locating.only(scene.page, query)))
+    except (StepError, PageGoneError):
+        return {}
+
+
+def select(scene: Scene) -> None:
+    value = scene.params.value or ""
+    wanted = [value] if isinstance(value, str) else value
+    if scene.step.query:
+        reached = scene.reach()
+        element = Element(
+            reached.element.frame, scene.page.on(reached.element, "control"), reached.element.description
+        )
+        if scene.field(element)["type"] == "select":
+            _select_natively(scene, element, scene.query, wanted)
+            return
+        for each in wanted:
+            _pick(scene, each, opener=element)
+        return
+    option = scene.find(_choice(wanted[0]))
+    if owner := scene.page.on(option, "selectOf"):
+        scene.element = element = Element(option.frame, owner["number"], owner["description"])
+        scene.patiently(lambda: locating.point(scene.page, element))
+        _select_natively(
+            scene, element, Query(label=element.description, targets=[Target(role="select")]), wanted
+        )
+        return
+    for each in wanted:  # all must be there before any is touched
+        scene.find(_choice(each))
+    for each in wanted:
+        _pick(scene, each, opener=None)
+
+
+def _choice(name: str) -> Query:
+    return Query(label=f'"{name}"', targets=[Target(role="choice", name=name)])
+
+
+def _select_natively(scene: Scene, element: Element, query: Query, wanted: list[str]) -> None:
+    if len(wanted) > 1 and not scene.field(element)["multiple"]:
+        raise StepError("single_choice", element=element.description)
+    chosen = scene.patiently(lambda: dict(_option(scene, element, each) for each in wanted))
+    with scene.watching(element) as watch:
+        scene.page.on(element, "choose", list(chosen))
+    labels, held = [chosen[n] for n in sorted(chosen)], _read_again(scene, element, query).get("chosen")
+    scene.data["value"] = held
+    if held == labels:
+        scene.own.append(in_favour("choice_confirmed", element=element.description, actual=", ".join(labels)))
+    elif held is not None or not watch.has_left:  # a list that opens another page has had its effect
+        scene.own.append(against("value_differs", expected=", ".join(labels), actual=", ".join(held or [])))
+
+
+def _option(scene: Scene, element: Element, wanted: str) -> tuple[int, str]:
+    options = [
+        (n, option) for n, option in enumerate(scene.page.on(element, "options")) if not option["disabled"]
+    ]
+    for key, spell in (("label", str), ("label", unaccented), ("value", str)):
+        if found := [
+            (n, option["label"]) for n, option in options if spell(option[key]) == spell(wanted.strip())
+        ]:
+            if len({option["value"] for n, option in options if n in dict(found)}) > 1:
+                listed = "; ".join(label for _, label in found)
+                raise StepError("ambiguous", count=len(found), target=f'"{wanted}"', candidates=listed)
+            return found[0]
+    listed = ", ".join(f'"{option["label"]}"' for _, option in options[:_LISTED])
+    raise StepError("no_option", element=element.description, value=wanted, options=listed)
+
+
+def _pick(scene: Scene, wanted: str, opener: Element | None) -> None:
+    """From a list that a script draws, opening it first if it is closed."""
+    query = _choice(wanted)
+    if opener:
+        try:
+            locating.only(scene.page, query)
+        except StepError:
+            scene.click(locating.point(scene.page, opener))
+    if scene.find(query).role != "option":
+        _tick(scene, query, wanted=True)
+        return
+    option = scene.reach(query)
+    scene.click(option)
+    shown = _read_again(scene, opener, scene.query).get("value", "") if opener else ""
+    is_list = opener and scene.page.on(opener, "holds", option.element.number)
+    if scene.page.on(option.element, "isSelected") or (
+        unaccented(wanted) in unaccented(shown) and not is_list
+    ):
+        owner = (opener or option.element).description
+        scene.own.append(in_favour("choice_confirmed", element=owner, actual=wanted))
+    else:
+        scene.own.append(against("value_differs", expected=wanted, actual=shown))

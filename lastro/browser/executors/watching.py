@@ -1,0 +1,256 @@
+"""Watches a page from just before an action until what the action started has ended."""
+
+from contextlib import suppress
+from typing import Any
+
+from data_contracts.browser import Finding
+from data_contracts.browser_steps import Notice, SeenRequest
+from lastro.browser.executors.document import POLL_SECONDS, Document, Element
+from lastro.browser.executors.driver import TOP, Deadline, Frame, PageGoneError, Request
+from lastro.browser.findings import against, in_favour
+from lastro.browser.guard import Guard
+
+_QUIET_MS = 50
+_GRACE_SECONDS = 3  # for what may never end: timers, animations, a slow image, a tab that does not open
+_SECONDS_FOR_A_LATE_EFFECT = 0.4
+_JUDGED = ("document", "xhr", "fetch")
+
+
+class Watch:
+    """Made just before the action. `element` is what the action is aimed at."""
+
+    def __init__(
+        self, page: Document, guard: Guard, element: Element | None = None, *, hovers: bool = False
+    ) -> None:
+        self._page, self._guard, self._driver, self._element = page, guard, page.driver, element
+        self._tab, self._tabs = self._driver.current, {tab.id for tab in self._driver.tabs()}
+        self._before = page.state() or {}
+        self._form = page.on(element, "formOf") if element else None
+        self._armed: dict[Frame, dict[str, Any]] = {}
+        for frame in {TOP, element.frame if element else TOP} if self._before else ():
+            page.call(frame, "arm", element.number if element and element.frame == frame else 0, hovers)
+            self._armed[frame] = {}
+        self._replaced: set[Frame] = set()
+        self._first = len(self._driver.journal.requests)
+        self._seen, self._since = (0, 0), Deadline(_GRACE_SECONDS)
+        self._changes: list[dict[str, Any]] = []
+        self._is_over = False
+        self.state = self._before
+
+    def give_up(self) -> None:
+        """The action has failed, so only the browser's error page is still to come."""
+        self._is_over = True
+
+    @property
+    def has_left(self) -> bool:
+        return self._is_elsewhere() or bool(self._replaced)
+
+    def settle(self, deadline: Deadline, *, needs_effect: bool = False, needs_file: bool = False) -> None:
+        if self._is_over:
+            deadline, needs_file = Deadline(1), False
+        started = Deadline(_SECONDS_FOR_A_LATE_EFFECT)
+        self._since = Deadline(_GRACE_SECONDS)
+        while True:
+            self._driver.pump(POLL_SECONDS)
+            if self._is_busy() or (needs_file and self._may_yet_download()):
+                if deadline.left:
+                    continue
+                self._read_changes()
+                return
+            self._read_changes()
+            timers = any(self._live("hasTimers"))
+            if not (needs_effect and deadline.left and (timers or started.left)) or self._had_an_effect():
+                return
+
+    def _is_busy(self) -> bool:
+        self._follow_tabs()
+        requests, downloads = self._requests(), self._driver.journal.downloads
+        unanswered = [r for r in requests if r.status is None and r.error is None]
+        # After each answer the page gets a turn, and a new grace, to react to it.
+        moved = self._seen != (seen := (len(requests), len(unanswered)))
+        if moved and any(request.is_top or request.method != "GET" for request in requests[-1:]):
+            self._since = Deadline(_GRACE_SECONDS)
+        self._seen = seen
+        if self._page.is_loading:
+            return True
+        self._read_progress()
+        self.state = self._page.state() or {}
+        if any(r.kind in _JUDGED and self._counts(r) for r in unanswered) or not self.state:
+            return True
+        if any(not (d.path or d.error) for d in downloads) or self.state["ready"] == "loading":
+            return True
+        return bool(self._since.left) and (moved or self._is_still_reacting(unanswered))
+
+    def _is_still_reacting(self, unanswered: list[Request]) -> bool:
+        if self._is_elsewhere():
+            blank = self.state["url"] == "about:blank" and self._driver.current != self._tab
+            return bool(self.state["ready"] != "complete" or self.state["refreshes"] or blank)
+        ended = self._driver.journal.downloads or any(not d.accepted for d in self._driver.journal.dialogs)
+        ended = ended or any(r.kind == "document" and r.status == 204 for r in self._requests())
+        return (
+            any(self._live("busy"))
+            or any(quiet < _QUIET_MS for quiet in self._live("quietFor"))
+            or (
+                not ended and any([*self._live("leaving"), *self._live("opensTab"), *self._live("downloads")])
+            )
+            or any(request.kind == "script" for request in unanswered)
+            or any(self._is_loading_frame(frame) for frame in self._replaced)
+        )
+
+    def _is_loading_frame(self, frame: Frame) -> bool:
+        with suppress(PageGoneError):
+            return bool(self._page.call(frame, "state")["ready"] != "complete")
+        return False
+
+    def _may_yet_download(self) -> bool:
+        failed = any(
+            (r.status or 0) >= 400 or self._refusal(r) for r in self._requests() if r.kind in _JUDGED
+        )
+        return not (self._driver.journal.downloads or failed)
+
+    def _follow_tabs(self) -> None:
+        """To a tab that has opened, as a person's eyes would, and back when it closes."""
+        tabs = [tab.id for tab in self._driver.tabs()]
+        wanted = next((tab for tab in reversed(tabs) if tab not in self._tabs), self._tab)
+        if (wanted := wanted if wanted in tabs else tabs[-1]) != self._driver.current:
+            with suppress(PageGoneError):
+                self._driver.activate(wanted)
+
+    def _is_elsewhere(self) -> bool:
+        return self._driver.current != self._tab or self.state.get("document") != self._before.get("document")
+
+    def _read_progress(self) -> None:
+        for frame in self._armed.keys() - self._replaced if self._driver.current == self._tab else ():
+            with suppress(PageGoneError):
+                if progress := self._page.call(frame, "progress"):
+                    self._armed[frame] = progress
+                    continue
+            if frame != TOP or not self._page.is_loading:
+                self._replaced.add(frame)
+
+    def _live(self, name: str) -> list[Any]:
+        return [
+            progress[name]
+            for frame, progress in self._armed.items()
+            if progress and frame not in self._replaced
+        ]
+
+    def _ever(self, name: str) -> list[Any]:
+        return [each for progress in self._armed.values() for each in progress.get(name, [])]
+
+    def _read_changes(self) -> None:
+        self._changes = []
+        for frame in self._armed.keys() - self._replaced if not self._is_elsewhere() else ():
+            with suppress(PageGoneError):
+                self._changes += filter(None, [self._page.call(frame, "changes")])
+
+    def _had_an_effect(self) -> bool:
+        journal = self._driver.journal
+        caused = any(request.caused or request.method != "GET" for request in self.requests())
+        return bool(self.effects() or self.notices() or caused or journal.dialogs or journal.downloads)
+
+    def _requests(self) -> list[Request]:
+        """Not those that a new page makes for itself."""
+        requests, arrived = [], False
+        for request in self._driver.journal.requests[self._first :]:
+            if request.url.startswith(("http:", "https:")) and (request.is_top or not arrived):
+                requests.append(request)
+            arrived = arrived or (
+                request.is_top and bool(request.status) and not self._driver.journal.downloads
+            )
+        return requests
+
+    def _is_caused(self, request: Request) -> bool:
+        if request.kind == "document":
+            return request.is_top or request.method != "GET" or bool(self._element and self._element.frame)
+        return any(each["url"] == request.url for each in self._ever("requests"))
+
+    def _counts(self, request: Request) -> bool:
+        """A write counts even if its trace was lost, unless the page was making it before the action."""
+        if self._is_caused(request):
+            return True
+        if request.kind == "document" or request.url.partition("?")[0] in self._ever("usual"):
+            return False
+        return request.method != "GET" or request.url not in self._ever("background")
+
+    def _refusal(self, request: Request) -> str | None:
+        refusals = reversed(self._guard.refusals.copy()) if request.error else ()
+        return next((refusal.code for refusal in refusals if refusal.concerns(request.url)), None)
+
+    def requests(self) -> list[SeenRequest]:
+        refused = {each["url"]: each["refusal"] for each in self._ever("requests") if "refusal" in each}
+        return [
+            SeenRequest(
+                method=request.method,
+                url=request.url,
+                is_page=request.kind == "document",
+                caused=self._is_caused(request),
+                status=request.status,
+                error=request.error,
+                refusal=refused.get(request.url),
+                guard=self._refusal(request),
+            )
+            for request in self._requests()
+            if request.kind in _JUDGED and request.method != "OPTIONS" and self._counts(request)
+        ]
+
+    def effects(self) -> list[Finding]:
+        found = [
+            against("missed", by=hit)
+            for p in self._armed.values()
+            if (hit := p.get("hit")) not in (None, "target")
+        ]
+        found += self._moves()
+        for changes in self._changes:
+            found += [against("form_invalid", text=text) for text in changes["invalid"]]
+            if changes["other"]:
+                found.append(in_favour("page_changed", what=", ".join(changes["other"][:4])))
+        # An accepted form is answered by another page; a rejected one, by itself.
+        methods = [request.method for request in self._requests() if request.kind == "document"]
+        if methods[-1:] == ["POST"] and self._form in self._in_new_document("forms"):
+            found.append(against("form_returned"))
+        return found
+
+    def _moves(self) -> list[Finding]:
+        if not self.state or self.state["url"].startswith("chrome-error:"):
+            return []
+        where = {"title": self.state["title"], "url": self.state["url"]}
+        if self._driver.current != self._tab:
+            tabs = [tab.id for tab in self._driver.tabs()]
+            if self._driver.current in self._tabs or self._driver.current not in tabs:
+                return [in_favour("tab_closed")]
+            return [in_favour("tab_opened", tab=tabs.index(self._driver.current) + 1, **where)]
+        if self._is_elsewhere():
+            return [in_favour("page_loaded", **where)]
+        # A link to "#" changes the address, and does nothing.
+        moved = self.state["url"].removesuffix("#") != self._before["url"].removesuffix("#")
+        return [in_favour("url_changed", url=self.state["url"])] if moved else []
+
+    def _was_sent(self) -> bool:
+        return any(request.method != "GET" for request in self._requests() if request.kind in _JUDGED)
+
+    def _in_new_document(self, method: str) -> list[Any]:
+        frame = TOP if self._is_elsewhere() else next(iter(self._replaced), None)
+        with suppress(PageGoneError):
+            return [] if frame is None else list(self._page.call(frame, method))
+        return []
+
+    def notices(self) -> list[Notice]:
+        """Text that the action brought up, and the messages of a page that answers a form."""
+        found = [notice for changes in self._changes for notice in changes["appeared"]]
+        found += (
+            self._in_new_document("notices") if self._was_sent() or (self._form and self._replaced) else []
+        )
+        return [
+            Notice(text=n["text"].encode(errors="replace").decode(), tone=n["tone"])
+            for n in found
+            if n["text"]
+        ]
+
+    def changed(self, name: str) -> Any:
+        return next((changes[name] for changes in self._changes if changes[name]), None)
+
+    def close(self) -> None:
+        for frame in self._armed.keys() - self._replaced if self._driver.current == self._tab else ():
+            with suppress(PageGoneError):
+                self._page.call(frame, "disarm")

@@ -1,0 +1,176 @@
+"""`lastro browser`."""
+
+import subprocess
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lastro.cli.flow_runner import running_flow
+from lastro.cli.output import FAILED, MISUSED, AsJson, clear_errors, paragraph, print_json, print_table, say
+from lastro.core.errors import UsageError
+from lastro.core.settings import Settings, load, write_private
+
+if TYPE_CHECKING:
+    from data_contracts.browser import SessionResult
+
+app = typer.Typer(help="Drive a real browser, and report only what was verified.", no_args_is_help=True)
+
+
+class Executor(StrEnum):
+    PLAYWRIGHT = "playwright"
+    EXTENSION = "extension"
+    SELENIUM = "selenium"
+
+
+User = Annotated[str | None, typer.Option(metavar="ID", help="Whose sessions; local by default.")]
+OnlyUser = Annotated[str | None, typer.Option("--user", metavar="ID", help="Only this user's.")]
+_STYLES = {"verified": "bold green", "unverified": "bold yellow", "failed": "bold red"}
+
+
+@app.command()
+def run(
+    instruction: Annotated[str | None, typer.Argument(help="What to do, in Portuguese or English.")] = None,
+    plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Run this plan, with no planner.")] = None,
+    session: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Keep the browser open under this name for later commands."),
+    ] = None,
+    user: User = None,
+    allow: Annotated[
+        list[str] | None, typer.Option(metavar="HOST[:PORT]", help="Reach only this host; may be repeated.")
+    ] = None,
+    executor: Annotated[Executor | None, typer.Option(help="Playwright, else Selenium, by default.")] = None,
+    headed: Annotated[bool, typer.Option("--headed", help="Show the browser's window.")] = False,
+    inline: Annotated[
+        bool, typer.Option("--inline", help="Give screenshots as data URLs in the JSON.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Plan and run an instruction. Exits 0 only if every step ran and was verified."""
+    from lastro.browser.command import command, read_plan
+
+    with clear_errors(as_json):
+        if (instruction is None) == (plan is None):
+            raise UsageError("give an instruction or --plan FILE")
+        given: Any = plan and (read_plan(plan) or " ")
+        chosen: Any = executor and executor.value
+        command("", load(Settings), user=user, session=session, allow=allow)  # refuse before Prefect starts
+        with running_flow(quiet=as_json):
+            from flows.browser import run_browser_session
+
+            result = run_browser_session(instruction, given, session, user, allow, chosen, headed, inline)
+    (print_json if as_json else _show)(result)
+    if result.status != "verified":
+        raise typer.Exit(MISUSED if plan and not result.plan else FAILED)
+
+
+def _show(result: "SessionResult") -> None:
+    headline, *lines = result.report.split("\n")
+    paragraph(headline, _STYLES[result.status])
+    for line in lines:
+        say(line)
+
+
+@app.command("plan")
+def show_plan(
+    instruction: Annotated[str, typer.Argument(help="What to do, in Portuguese or English.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print a refusal as JSON too.")] = False,
+) -> None:
+    """Print the grammar's plan for an instruction as JSON, and run nothing. Exits 1 if it has to ask."""
+    from lastro.browser.planner.grammar import plan_instruction
+    from lastro.browser.planner.passwords import conceal
+    from lastro.browser.settings import BrowserSettings
+
+    with clear_errors(as_json):
+        planned = plan_instruction(conceal(instruction)[0], load(BrowserSettings).sites)
+    print_json(planned.model_dump(exclude_none=True))
+
+
+@app.command()
+def audit(
+    session: Annotated[str | None, typer.Option(metavar="ID", help="Only this session's.")] = None,
+    user: OnlyUser = None,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many of the latest steps.")] = 50,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one page with the screenshots.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the audit trail: each step, its verdict and its evidence."""
+    from lastro.browser import audit_page, reports
+
+    with clear_errors(as_json):
+        rows = reports.audit(user=user, session=session, limit=limit)
+        try:
+            if html:
+                write_private(html, audit_page.page(rows).encode())
+        except (OSError, ValueError) as error:
+            raise UsageError(f"--html: cannot write {html}: {getattr(error, 'strerror', error)}") from None
+    if as_json:
+        print_json(rows)
+    elif html:
+        say(f"Wrote {len(rows):,} step(s) in {html}.")
+    else:
+        cells = (
+            (
+                f"{row.executed_at:%m-%d %H:%M:%S}Z",
+                row.session_id,
+                (row.action or "").removeprefix("BROWSER_"),
+                audit_page.state(row),
+                row.verification.evidence if row.verification else row.executor_response,
+            )
+            for row in rows
+        )
+        if not print_table(["When", "Session", "=Action", "=Verdict", "Evidence"], cells):
+            say("Nothing has been run.")
+
+
+@app.command()
+def sessions(user: OnlyUser = None, as_json: AsJson = False) -> None:
+    """List the sessions that are open on this machine."""
+    from lastro.browser import reports
+
+    with clear_errors(as_json):
+        found = reports.sessions(user)
+    cells = ((s.session_id, s.user_id, s.executor, f"{s.last_used_at:%m-%d %H:%M:%S}Z", s.url) for s in found)
+    if as_json:
+        print_json(found)
+    elif not print_table(["Session", "User", "=Executor", "=Last used", "Page"], cells):
+        say("No session is open.")
+
+
+@app.command()
+def close(
+    session: Annotated[str, typer.Argument(metavar="ID")], user: User = None, as_json: AsJson = False
+) -> None:
+    """End a session, and delete its tabs and cookies."""
+    from lastro.browser import reports
+
+    with clear_errors(as_json):
+        if not reports.close(session, user):
+            raise UsageError(f"this user has no open session named {session}")
+    print_json({"closed": session}) if as_json else say(f"Closed {session}.")
+
+
+@app.command()
+def extension() -> None:
+    """Print what is needed to pair your own Chrome: the extension's folder, and the token."""
+    from lastro.browser.pairing import EXTENSION_FOLDER, pairing_token
+
+    with clear_errors():
+        token = pairing_token(load(Settings).folder())
+    say("In chrome://extensions, turn on developer mode and load this folder unpacked:")
+    say(f"  {EXTENSION_FOLDER}")
+    say("Then paste this token in the extension's options, and run with --executor extension:")
+    say(f"  {token}")
+
+
+@app.command()
+def install() -> None:
+    """Download Playwright's Chromium, for a machine that has no Chrome or Chromium."""
+    raise typer.Exit(
+        FAILED if subprocess.call([sys.executable, "-m", "playwright", "install", "chromium"]) else 0
+    )
