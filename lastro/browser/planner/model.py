@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from data_contracts.browser import ActionResult, PageElement, PageSnapshot
 from data_contracts.browser_plan import Action, Criterion, Language, Role
 from lastro.browser.guard import endpoint
+from lastro.browser.planner.phrases import Phrase
+from lastro.browser.planner.sites import url_of
 from lastro.core.errors import RefusedError
 from lastro.core.llm import InvalidReplyError, Message, Model, TooLargeError
 from lastro.core.masking import mask, printable, quote
@@ -194,6 +196,13 @@ _EXAMPLES: list[tuple[str, str, list[tuple[str, int | str | None, str | None]], 
         None,
         None,
     ),
+    (
+        'Title: Sócios\n[1] textbox "Nome"\n[2] textbox "Documento"\n[3] button "Gravar"',
+        "Cadastre Rui, documento {{cpf:1}}",
+        [("type", 1, "Rui"), ("type", 2, "{{cpf:1}}"), ("click", 3, None)],
+        None,
+        None,
+    ),
 ]
 
 
@@ -206,7 +215,8 @@ def _prompt(turn: _Turn, room: int) -> list[Message]:
             "question": question,
         }
         messages.append({"role": "user", "content": f"<page>\n{page}\n</page>\nGoal: {goal}"})
-        messages.append({"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)})
+        compact = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+        messages.append({"role": "assistant", "content": compact})
     lines = ["<page>", *_page_lines(turn, room), *_history_lines(turn, room), "</page>"]
     lines += [f"The address of {name} is {url}" for name, url in turn.sites.items()]
     return [*messages, {"role": "user", "content": "\n".join([*lines, f"Goal: {turn.cpfs.hide(turn.goal)}"])}]
@@ -348,8 +358,8 @@ def _element(given: int | str | None, turn: _Turn) -> tuple[dict[str, Any], str,
 
 
 def _address(text: str) -> str:
-    text = text.strip()
-    return text if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?![0-9]+(/|$))", text) else f"https://{text}"
+    """With the scheme that the grammar would give it."""
+    return url_of(Phrase.of(text.strip())) or text.strip()
 
 
 def _criterion(done: _Done, turn: _Turn, *, has_steps: bool) -> Criterion | None:
@@ -433,7 +443,7 @@ def _says(goal: str, order: re.Pattern[str]) -> bool:
 def _sites_in(goal: str, sites: Mapping[str, str]) -> dict[str, str]:
     plain = unaccented(goal)
     return {
-        name: url
+        name: _address(url)
         for name, url in sites.items()
         if re.search(rf"(?<![\w@.]){re.escape(unaccented(name))}(?![\w@]|\.\w)", plain)
     }
