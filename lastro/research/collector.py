@@ -78,6 +78,14 @@ def attempt(errand: Errand) -> Entry | None:
     return entry
 
 
+def last_look(errand: Errand) -> Entry | CallError:
+    """The outcome of an errand whose time ran out before it started. It makes no request."""
+    try:
+        return _obtain(errand)
+    except CallError as error:
+        return error
+
+
 def _obtain(errand: Errand) -> Entry:
     """A 429 that a later turn will cure uses up no attempt."""
     while not isinstance(turn := _wait_for_turn(errand), Entry):

@@ -27,7 +27,7 @@ from lastro.research.store import calls, questions
 OVERHEAD_SECONDS = 2
 PATIENCE_SECONDS = 1800
 _SHARE_OF_CALLERS_TIMEOUT = 0.8
-_SECONDS_TO_CONSOLIDATE = 0.5
+_SECONDS_TO_CONSOLIDATE, _SECONDS_PER_ASSET = 0.5, 0.03
 _SOURCE_IS_OUT = OUTAGES | {Fault.BREAKER}
 
 
@@ -59,9 +59,10 @@ class Inquiry:
         breaker = session.store.read(lambda connection: questions.breaker(connection, now()))
         self._gathered = Gathered(plan, breaker_until=breaker.aberto_ate if breaker else None)
         seconds = self._seconds_allowed()
+        to_consolidate = min(_SECONDS_TO_CONSOLIDATE + _SECONDS_PER_ASSET * len(plan.ativos), seconds / 4)
         self._fetcher = Fetcher(
             session,
-            session.began + seconds - min(_SECONDS_TO_CONSOLIDATE, seconds / 4),
+            session.began + seconds - to_consolidate,
             fresh=request.dados_frescos or plan.exige_dado_fresco,
             hurried=request.priorizar_velocidade,
             cache_only=self._gathered.breaker_until is not None,

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from lastro.core.retry import RetryPolicy
 from lastro.core.times import now
+from lastro.research import collector
 from lastro.research.collector import Errand
 from lastro.research.model import Call, CallError, Entry
 from lastro.research.services import Services
@@ -16,6 +17,7 @@ from lastro.research.store.shared import Shared
 
 Outcome = Entry | CallError
 _GATHERING_TICKS = 8
+_SMALLEST_LANE = 4
 
 
 @dataclass(kw_only=True)
@@ -32,6 +34,7 @@ class Session:
     began_at: datetime = field(default_factory=now)
     began: float = field(default_factory=time.monotonic)
     _outcomes: dict[tuple[str, bool, float], asyncio.Task[Outcome]] = field(default_factory=dict)
+    _lanes: dict[str, asyncio.Semaphore] = field(default_factory=dict)
     _waiting: list[Errand] = field(default_factory=list)
     _started: dict[Errand, Future[Outcome]] = field(default_factory=dict)
 
@@ -52,23 +55,19 @@ class Session:
             fresh_since=self.began_at if fresh else None,
             patient=self.patient,
         )
-        self._waiting.append(errand)
         self._outcomes[terms] = asyncio.create_task(self._run(errand))
         return self._outcomes[terms], errand
 
     async def _run(self, errand: Errand) -> Outcome:
-        for _ in range(_GATHERING_TICKS):  # lets every need that is ready ask, so that they start together
-            await asyncio.sleep(0)
-        if self._waiting:
-            errands, self._waiting = _interleaved(self._waiting), []
-            self._started.update(zip(errands, self.start(errands), strict=True))
-        return await asyncio.wrap_future(self._started[errand])
-
-
-def _interleaved(errands: list[Errand]) -> list[Errand]:
-    """A call holds a thread while it waits for its source, so each source's calls are spread evenly."""
-    queues: dict[str, list[Errand]] = {}
-    for errand in errands:
-        queues.setdefault(errand.call.source, []).append(errand)
-    place = {errand: at / len(queue) for queue in queues.values() for at, errand in enumerate(queue)}
-    return sorted(errands, key=place.__getitem__)
+        """A call holds a thread while it waits for its source, so each account has only a few started."""
+        size = max(_SMALLEST_LANE, errand.service.concurrency)
+        async with self._lanes.setdefault(errand.service.account, asyncio.Semaphore(size)):
+            if time.monotonic() >= errand.deadline:  # only the cache can answer now, and needs no task
+                return collector.last_look(errand)
+            self._waiting.append(errand)
+            for _ in range(_GATHERING_TICKS):  # lets every need that is ready ask, and all start together
+                await asyncio.sleep(0)
+            if self._waiting:
+                errands, self._waiting = self._waiting, []
+                self._started.update(zip(errands, self.start(errands), strict=True))
+            return await asyncio.wrap_future(self._started.pop(errand))

@@ -3,6 +3,7 @@
 import threading
 import time
 from datetime import timedelta
+from string import ascii_uppercase
 
 import pytest
 
@@ -181,6 +182,23 @@ def test_a_batch_gives_up_on_a_source_whose_pauses_do_not_help(market):
     market.fail("brapi", answer=Response({"error": True}, 429, {"Retry-After": "0.5"}))
     answers = answer_all([{"objetivo": f"AAA{c}3", "fontes_preferidas": ["brapi"]} for c in "ABCDEFGHIJKL"])
     assert ({answer.status for answer in answers}, len(market.requests()) <= 16) == ({"falha_total"}, True)
+
+
+def test_a_source_that_makes_its_calls_wait_holds_back_no_other(market):
+    asked = threading.Event()
+    market.faults["tavily"] = lambda request: None if asked.wait(5) else Response(b"", 400)
+    market.faults["bcb"] = lambda request: asked.set()
+    searches = [{"objetivo": f"riscos da AAA{c}3", "fontes_preferidas": ["tavily"]} for c in ascii_uppercase]
+    answers = answer_all([*searches, {"objetivo": "selic", "fontes_preferidas": ["bcb"]}])
+    assert {(answer.status, len(answer.advertencias)) for answer in answers} == {("sucesso_completo", 0)}
+
+
+def test_a_call_still_queued_at_the_deadline_is_answered_by_a_fresh_entry(ask, market):
+    ask("vale3")
+    market.delay["brapi"] = 2
+    answer = ask("cotação", tickers=[*(f"AAA{c}3" for c in "ABCDEF"), "VALE3"], timeout=1)
+    assert (answer.dados.dados_numericos.ticker, answer.dados.dados_numericos.fonte) == ("VALE3", "Brapi")
+    assert len(market.requests("brapi")) == 5
 
 
 def past(*seconds, fault=None, **fields):

@@ -1,7 +1,9 @@
 """The store as a question uses it: briefly, from many threads, and never at the cost of the answer."""
 
+import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import TypeVar
 
@@ -26,12 +28,15 @@ class Shared:
         self._url = url
         self._failed_at = {False: -float("inf"), True: -float("inf")}
         self._problem = ""
+        # SQLite's waiters poll, so among many busy threads one could miss every turn and give up.
+        self._writers = threading.Lock() if url.get_backend_name() == "sqlite" else nullcontext()
 
     def read(self, action: Callable[[sa.Connection], T]) -> T | None:
         return self._attempt(action, writes=False)
 
     def write(self, action: Callable[[sa.Connection], T]) -> T | None:
-        return self._attempt(action, writes=True)
+        with self._writers:
+            return self._attempt(action, writes=True)
 
     def problem_since(self, moment: float) -> str | None:
         return self._problem if max(self._failed_at.values()) + _RESPITE_SECONDS > moment else None
