@@ -191,7 +191,8 @@ def _requests(question: str | None, file: Path, options: dict[str, Any]) -> list
 
     if question:
         raise UsageError("give a question or --batch, not both")
-    return [options | request for request in batch.read(file)]
+    given = ({key: value for key, value in each.items() if value is not None} for each in batch.read(file))
+    return [options | request for request in given]
 
 
 def _answer(request: dict[str, Any], as_json: bool) -> None:

@@ -29,7 +29,8 @@ def show_answer(answer: RespostaPesquisa) -> None:
         for line in text.split("\n"):
             paragraph(line)
         for title, url in sources:
-            say(f"  {title}: {url}" if title else f"  {url}", "dim")
+            paragraph(f"- {title or 'Sem título'}")
+            say(f"  {url}", "dim")
         say()
     for warning in answer.advertencias:
         if not answer.erro:

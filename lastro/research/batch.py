@@ -1,6 +1,7 @@
 """Many questions at once, from a list or from a file."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -12,12 +13,17 @@ from lastro.core.text import fold, open_text
 
 MAX_QUESTIONS = 2_000
 MAX_LINE_CHARS = 200_000
+MAX_LIST_CHARS = 20_000_000
+_NO_QUESTION = re.compile(r"#+(\s|$)|//|```|$")  # a comment, a Markdown fence or an empty line
+_OPENS_A_LIST = re.compile(r'\[\s*([{"]|$)')
 _KEYS = {fold(name): name for name in RequisicaoPesquisa.model_fields}
 
 
 def requests(given: object) -> list[dict[str, object]]:
     """Each item is a question or a request. Keys that are not a request's, such as labels, are left out."""
-    items = given if isinstance(given, list | tuple) else [given]
+    items = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping | RequisicaoPesquisa):
+        items = list(islice(given, MAX_QUESTIONS + 1))
     if len(items) > MAX_QUESTIONS:
         raise UsageError(f"a batch has at most {MAX_QUESTIONS:,} questions")
     return [_request(dict(item) if isinstance(item, RequisicaoPesquisa) else item) for item in items]
@@ -30,7 +36,7 @@ def _request(item: object) -> dict[str, object]:
 
 
 def read(path: Path) -> list[dict[str, object]]:
-    """JSON Lines in any encoding that people save. A line that is not JSON is a question as it stands."""
+    """JSON Lines or one JSON list, in any encoding that people save. A line of plain text is a question."""
     try:
         with open_text(path) as file:
             items = list(islice(_items(file, path), MAX_QUESTIONS + 1))
@@ -45,16 +51,22 @@ def read(path: Path) -> list[dict[str, object]]:
 
 def _items(file: TextIO, path: Path) -> Iterator[object]:
     for number, whole in enumerate(iter(lambda: file.readline(MAX_LINE_CHARS + 1), ""), 1):
-        if len(whole) > MAX_LINE_CHARS:
-            raise UsageError(f"{path}, line {number}: a line has at most {MAX_LINE_CHARS:,} characters")
-        if not (line := whole.strip().strip("\ufeff\x1a")):
-            continue
-        try:
-            item = loads(line) if line[0] in '{["' else line
-        except (ValueError, RecursionError):
-            if line[0] != '"':
-                raise UsageError(
-                    f"{path}, line {number}: broken JSON; write one request on each line"
-                ) from None
-            item = line
-        yield from item if isinstance(item, list) else [item]
+        line, place = whole.strip().strip("\ufeff\x1a"), f"{path}, line {number}"
+        if _OPENS_A_LIST.match(line) and (len(whole) > MAX_LINE_CHARS or not line.endswith("]")):
+            if len(line := whole.lstrip("\ufeff \t") + file.read(MAX_LIST_CHARS)) > MAX_LIST_CHARS:
+                raise UsageError(f"{place}: a list has at most {MAX_LIST_CHARS:,} characters")
+        elif len(whole) > MAX_LINE_CHARS:
+            raise UsageError(f"{place}: a line has at most {MAX_LINE_CHARS:,} characters")
+        if not _NO_QUESTION.match(line):
+            item = _parsed(line, place)
+            yield from item if isinstance(item, list) else [item]
+
+
+def _parsed(text: str, place: str) -> object:
+    """A question may itself start with a quotation mark or a tag, as in "[urgente] dólar"."""
+    try:
+        return loads(text) if text[0] in '{["' else text
+    except (ValueError, RecursionError, ArithmeticError):
+        if text[0] == "{" or _OPENS_A_LIST.match(text):
+            raise UsageError(f"{place}: broken JSON; write one request on each line") from None
+        return text

@@ -73,7 +73,8 @@ class Fetcher:
     async def _from_routes(self, finding: Finding) -> None:
         """A later route has full worth where a source lacks the data, but not where it failed."""
         for call in finding.need.routes:
-            if any(c.source == call.source and e.fault in UNREACHABLE for c, e in finding.failures):
+            earlier = {error.fault for tried, error in finding.failures if tried.source == call.source}
+            if earlier & UNREACHABLE or (Fault.NO_KEY in earlier and not call.anonymous):
                 continue
             failed = finding.faults & FAILURES
             if failed and self._from_cache(finding, Level.RECENT_CACHE, [c for c, _ in finding.failures]):

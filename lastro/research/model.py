@@ -79,6 +79,7 @@ class Call:
     scope: str = ""
     cost: int = 1
     anonymous: bool = False
+    paid: bool = False  # a free key would not do
     also_answers: "Call | None" = None  # another call, whose reading is in this one's reply
 
     @property

@@ -55,7 +55,7 @@ def checked(given: Mapping[str, object]) -> RequisicaoPesquisa:
     for name in ("tickers", "fontes_preferidas"):
         if isinstance(listed := present.get(name), str):
             present[name] = [item for item in listed.replace(",", " ").split() if item]
-    if type(present.get("periodo")) is int:
+    if type(present.get("periodo")) in (int, date):
         present["periodo"] = str(present["periodo"])
     if isinstance(question := present.get("objetivo"), str) and not any(map(str.isalnum, question)):
         del present["objetivo"]

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from data_contracts.research_reports import EntradaCache, EstadoFonte, EstatisticasPesquisa
 from lastro.core.database import open_store
+from lastro.core.masking import printable
 from lastro.core.settings import Settings, load
 from lastro.core.times import now
 from lastro.research import language
@@ -105,6 +106,7 @@ def _percent(part: int, whole: int) -> float | None:
 
 
 def _named(names: Sequence[str]) -> sa.ColumnElement[bool]:
+    names = [printable(name) for name in names]
     assets = [asset.codigo for name in names if (asset := language.asset(name))]
     return cache.named([*names, *map(str.lower, names), *assets])
 

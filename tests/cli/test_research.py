@@ -85,9 +85,29 @@ def test_a_batch_is_planned_however_it_was_saved(cli, encoding):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        '# perguntas\n```jsonl\n"petr4"\n{"objetivo": "cotação do dólar", "tickers": null}\n```\n',
+        '[\n  "petr4",\n  {\n    "objetivo": "cotação do dólar"\n  }\n]\n',
+        '["petr4", "cotação do dólar"]',
+        "#PETR4\n[urgente] cotação do dólar\n",
+    ],
+)
+def test_a_batch_may_have_comments_or_be_one_list_and_takes_the_options(cli, text):
+    Path("perguntas.jsonl").write_text(text)
+    plans = lines(cli("research", "plan", "--batch", "perguntas.jsonl", "--ticker", "BTC"))
+    assert [set(p["entidades"]) for p in plans] == [{"PETR4", "BTC"}, {"USD/BRL", "BTC"}]
+
+
+def test_a_name_that_is_not_text_matches_no_entry(cli):
+    assert cli("research", "cache", "\udcff\0").stdout == "No entry in the cache.\n"
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         (b'"a"\n{"objetivo": ', "line 2: broken JSON"),
+        (b'[\n"a",\n', "line 1: broken JSON"),
         (b"\n", "no question"),
         (b"PK\x03\x04", "not a text file"),
         (b"x" * 300_000, "line 1: a line has at most"),

@@ -139,6 +139,14 @@ def test_it_is_useful_with_no_key_and_says_what_a_key_would_add(ask, market):
     assert market.requests("serper") == []
 
 
+@pytest.mark.usefixtures("keyless")
+def test_a_warning_tells_a_free_key_from_a_paid_one_and_no_call_is_made_in_vain(ask, market):
+    history, quote = ask("histórico do bbas3 nos últimos 6 meses").advertencias[:2]
+    assert history.endswith("Brapi: exige uma chave de plano pago (defina BRAPI_API_KEY)")
+    assert quote.endswith("Brapi: exige uma chave, que pode ser gratuita (defina BRAPI_API_KEY)")
+    assert [r.query["range"] for r in market.requests() if "range" in r.query] == ["6mo"]
+
+
 def test_a_bad_key_is_tried_once_and_a_new_key_at_once(ask, market, monkeypatch):
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-wrong")
     for question in (RISKS, "tese de investimento da weg"):

@@ -220,7 +220,7 @@ def test_a_recorded_refusal_is_the_right_failure_and_no_outage(ask, replay, shar
     assert fault in state.falhas
     assert bool(state.recusas) == (fault in ("fora_do_plano", "sem_chave", "chave_invalida", "cota_esgotada"))
     message = json.loads((shared / f"data/research/recorded/{name}.json").read_text()).get("message", "")
-    assert source == "bcb" or message[:40] in answer.erro
+    assert source == "bcb" or ("BRAPI_API_KEY" if fault == "sem_chave" else message[:40]) in answer.erro
 
 
 def test_an_error_under_status_200_is_still_an_error(ask, replay):

@@ -7,6 +7,7 @@ import pytest
 
 from data_contracts.research_plan import Periodo
 from data_contracts.research_readings import Barra, Ponto, Provento
+from lastro.research import batch
 from lastro.research.rules import periods
 from tests.support.market import today
 from tests.support.research import pass_time
@@ -155,3 +156,9 @@ def test_a_cpf_in_any_field_reaches_no_service(ask, market):
     ask("riscos e cotação", tickers=["52998224725"], periodo="52998224725")
     sent = [request.raw_query + request.body.decode() for request in market.requests()]
     assert (bool(sent), any("529982" in text for text in sent)) == (True, False)
+
+
+def test_python_may_give_a_date_for_a_period_and_any_iterable_for_a_batch(ask, market):
+    market.closes[day := today() - timedelta(days=9)] = 37
+    assert ask("fechamento da petr4", periodo=day).dados.dados_numericos.valor == 37
+    assert batch.requests(iter("ab")) == [{"objetivo": "a"}, {"objetivo": "b"}]

@@ -129,6 +129,7 @@ def _call(
         read=partial(read, asset),
         entity=asset.codigo,
         scope=f"{route} ({kind})",
+        paid=asset.tipo == "cripto" or route not in ("cotacao", "historico-1mo", f"historico-{FREE_RANGE}"),
     )
 
 

@@ -23,7 +23,6 @@ _NOT_JSON = object()
 _BRAPI_PLAN_CODES = ("INVALID_RANGE", "INVALID_INTERVAL", "QUOTES_PER_REQUEST_EXCEEDED")
 _SPENT = re.compile(r"\b(mensa(l|is)|q?uota|cota|(?<!/)m[eê]s)\b|not enough credits", re.IGNORECASE)
 _EXPLANATIONS = {
-    Fault.NO_KEY: "exige uma chave; defina {key}",
     Fault.BAD_KEY: "chave inválida; confira {key}",
     Fault.QUOTA: "cota esgotada",
     Fault.PLAN: "fora do plano contratado",
@@ -42,7 +41,7 @@ def read_reply(service: Service, call: Call, reply: Reply) -> Leitura:
     body = _json(reply.body)
     status = _stated_status(body) if reply.status == 200 else reply.status
     if status != 200 and (body is not _NOT_JSON or status in (401, 429) or status >= 500):
-        raise _refusal(service, status, body, reply)
+        raise _refusal(service, call, status, body, reply)
     if body is _NOT_JSON:
         what = "uma página HTML" if reply.body.lstrip()[:1] == b"<" else "JSON inválido ou truncado"
         raise CallError(Fault.UNREADABLE, f"respondeu {what} (HTTP {reply.status})")
@@ -55,8 +54,9 @@ def read_reply(service: Service, call: Call, reply: Reply) -> Leitura:
         raise CallError(Fault.UNREADABLE, "resposta com valores impossíveis") from None
 
 
-def missing_key(service: Service) -> CallError:
-    return CallError(Fault.NO_KEY, _EXPLANATIONS[Fault.NO_KEY].format(key=service.key_variable))
+def missing_key(service: Service, *, paid: bool = False) -> CallError:
+    kind = "uma chave de plano pago" if paid else "uma chave, que pode ser gratuita"
+    return CallError(Fault.NO_KEY, f"exige {kind} (defina {service.key_variable})")
 
 
 def tidy(text: str | None, limit: int = 200) -> str:
@@ -90,7 +90,7 @@ def _stated_status(body: Any) -> int:
     return 400 if _at(body, "error") or _at(body, "detail", "error") else 200
 
 
-def _refusal(service: Service, status: int, body: Any, reply: Reply) -> CallError:
+def _refusal(service: Service, call: Call, status: int, body: Any, reply: Reply) -> CallError:
     places = (("message",), ("detail", "error"), ("error", "message"), ("erro", "detail"), ("error",))
     message = next((text for path in places if isinstance(text := _at(body, *path), str)), "")
     fault = _OWN_FAULTS[service.source](status, message, body) or _usual_fault(status)
@@ -98,7 +98,9 @@ def _refusal(service: Service, status: int, body: Any, reply: Reply) -> CallErro
         left = stated_quota(service, reply)[1]
         fault = Fault.QUOTA if (_SPENT.search(message) if left is None else left == 0) else fault
     if fault == Fault.BAD_KEY and not service.key:
-        fault = Fault.NO_KEY if service.source != "bcb" else Fault.BAD_REQUEST
+        if service.source != "bcb":
+            return missing_key(service, paid=call.paid)
+        fault = Fault.BAD_REQUEST
     explanation = _EXPLANATIONS[fault].format(key=service.key_variable)
     if service.source == "tavily" and not service.key and fault in (Fault.TOO_FAST, Fault.QUOTA):
         explanation += f" no modo sem chave; defina {service.key_variable}"

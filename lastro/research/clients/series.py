@@ -112,6 +112,7 @@ def from_brapi(series: Series, window: Window) -> Call:
         read=partial(_read_brapi, series, window),
         entity=series.entity,
         scope=path,
+        paid=True,
     )
 
 
@@ -126,6 +127,7 @@ def rate_from_brapi(pair: str) -> Call:
         read=partial(_read_rate, pair),
         entity=pair,
         scope="currency",
+        paid=True,
     )
 
 

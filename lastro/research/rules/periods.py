@@ -184,7 +184,7 @@ def of_payments(payments: Sequence[Provento], period: Periodo, today: date) -> F
     undated = [p for p in undated if period.fim >= today or (p.data_com or today) <= period.fim]
     figures = Figures(rows=[p for _, p in paid + coming] + undated)
     if undated:
-        figures.notes.append(f"{len(undated)} provento(s) sem data de pagamento ficaram fora das somas")
+        figures.notes.append("os proventos ainda sem data de pagamento estão na lista, mas não nas somas")
     for name, group in (("dividendos", paid), ("dividendos_a_pagar", coming)):
         if income := [(day, p.valor) for day, p in group if "amortiza" not in unaccented(p.tipo)]:
             figures.compute(name, sum((value for _, value in income), Decimal()), income[-1][0])

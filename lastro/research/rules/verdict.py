@@ -6,7 +6,18 @@ from statistics import mean
 
 from data_contracts.research import Status
 from data_contracts.research_plan import Fonte, TipoInformacao
-from lastro.research.model import ABSENCES, FAILURES, NAMES, UNREACHABLE, Entry, Fault, Finding, Level, Topic
+from lastro.research.model import (
+    ABSENCES,
+    FAILURES,
+    NAMES,
+    UNREACHABLE,
+    Call,
+    Entry,
+    Fault,
+    Finding,
+    Level,
+    Topic,
+)
 from lastro.research.rules import wording
 from lastro.research.rules.health import DEFAULT_PAUSE_SECONDS
 
@@ -108,15 +119,21 @@ def _route_name(entry: Entry) -> str:
 
 
 def attempts(findings: Sequence[Finding]) -> list[str]:
-    """Once a source says that an asset does not exist, its want of a key is beside the point."""
     return list(
         dict.fromkeys(
             f"{NAMES[call.source]}: {error}"
             for finding in findings
             for call, error in finding.failures
-            if not (error.fault == Fault.NO_KEY and Fault.NOT_FOUND in finding.faults and not finding.entry)
+            if error.fault != Fault.NO_KEY or _a_key_would_help(finding, call)
         )
     )
+
+
+def _a_key_would_help(finding: Finding, call: Call) -> bool:
+    """Not with an asset that does not exist, nor with a search, which gives no numbers."""
+    if finding.need.kind == "numerica" and call not in finding.need.routes:
+        return False
+    return bool(finding.entry) or Fault.NOT_FOUND not in finding.faults
 
 
 def total_failure(findings: Sequence[Finding], notes: Sequence[str]) -> tuple[str, str]:
