@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import stat
 import subprocess
 import time
 from contextlib import ExitStack, closing, suppress
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -18,8 +20,9 @@ from lastro.browser import pairing
 from lastro.browser.executors.chromium import find_browser, is_root
 from lastro.browser.executors.driver import TOP, Deadline, Launch, NavigationError, PageGoneError, StartError
 from lastro.browser.executors.extension_driver import ExtensionDriver
+from lastro.browser.executors.extension_guard import request_rules
 from lastro.browser.executors.extension_link import Link
-from lastro.browser.guard import Guard, Refusal
+from lastro.browser.guard import Guard, Refusal, endpoint
 from tests.support.browser import html
 from tests.support.servers import Response
 from tests.support.services import free_port
@@ -170,6 +173,25 @@ def test_a_caller_without_the_token_gets_nothing(forgery):
         assert "sesame" not in str(challenge)
 
 
+@pytest.mark.parametrize("allowed", [[], ["a.test"], ["*.a.test:443", "[::1]:80"], ["10.0.0.1:8080"]])
+def test_the_request_rules_classify_addresses_as_the_guard_does(allowed):
+    guard = Guard(allowed)
+    rules = request_rules(guard.allowed)
+
+    def meets(condition, url):
+        host = f".{urlsplit(url).hostname}"
+        names = condition.get("requestDomains")
+        named = not names or any(host.endswith(f".{name.strip('[]')}") for name in names)
+        return named and re.search(condition["regexFilter"], url)
+
+    hosts = "a.test b.a.test c.b.a.test a.test.b.test a.test:80@b.test 10.a.test localhost b.localhost"
+    addresses = "127.0.0.1 10.0.0.1 172.16.0.1 172.32.0.1 192.168.1.1 100.64.0.1 [::1] [fd00::1] [2606::1]"
+    for host in f"{hosts} {addresses}".split():
+        for url in (f"http://{host}/a.test/", f"wss://{host}/", f"https://{host}:8080/"):
+            blocks, allows = (any(meets(each, url) for each in rules[kind]) for kind in ("block", "allow"))
+            assert (blocks and not allows) == bool(guard.refusal_by_name(*endpoint(url))), url
+
+
 def test_without_chrome_it_says_what_to_check(home, tmp_path, monkeypatch):
     monkeypatch.setattr(pairing, "ports", lambda: [0])
     monkeypatch.setenv("LASTRO_BROWSER_EXTENSION_WAIT", "0.1")
@@ -204,7 +226,7 @@ def test_it_has_the_users_cookies_and_leaves_their_tabs_alone(chrome, start, sit
 
     chrome.run(theirs, f"fetch('{other_site.url}/data', {{mode: 'no-cors'}})")
     chrome.run(theirs, f"void open('{other_site.url}/news')")
-    eventually(lambda: other_site.got("/data") and other_site.got("/news"))
+    eventually(lambda: other_site.got("/data") and f"{other_site.url}/news" in chrome.pages().values())
     assert [tab.url for tab in driver.tabs()] == [f"{site.url}/"]
     assert [request.url for request in driver.journal.requests] == [f"{site.url}/"]
     their_id = chrome.run(
@@ -282,3 +304,21 @@ def test_only_its_own_downloads_are_reported(chrome, start, site):
     driver.navigate(f"{site.url}/ours", 15)
     eventually(lambda: any(download.path for download in driver.journal.downloads))
     assert [download.path.read_text() for download in driver.journal.downloads] == ["ours"]
+
+
+def test_a_popup_that_asks_at_once_does_not_hang(start, site):
+    site.pages["/ask"] = "<script>document.title = confirm('Delete?')</script>"
+    visit(driver := start(), site, "")
+    driver.evaluate(TOP, "void open('/ask', '', 'noopener')")
+    eventually(lambda: driver.tabs()[-1].title == "false")
+    assert {request.path for request in site.server.requests} - {"/favicon.ico"} == {"/", "/ask"}
+
+
+def test_a_tab_outlasts_chromes_pdf_viewer(start, site):
+    site.pages["/slip.pdf"] = Response(b"%PDF-1.4", headers={"Content-Type": "application/pdf"})
+    visit(driver := start(), site, "<title>Slip</title>")
+    driver.evaluate(TOP, "void (document.body.innerHTML = '<iframe src=/slip.pdf></iframe>')")
+    driver.pump(2)
+    assert [tab.title for tab in driver.tabs()] == ["Slip"]
+    assert driver.evaluate(TOP, "fetch('/').then((reply) => reply.status)") == 200
+    assert driver.journal.requests[-1].kind == "fetch"

@@ -30,7 +30,8 @@ class Events:
         self.tabs: dict[int, str] = {}
         self._link, self._guard, self._journal = link, guard, journal
         self._network = NetworkLog(journal)
-        self._top_frames: dict[int, str] = {}
+        self._top_frames: dict[int, str | None] = {}
+        self._latest_documents: dict[int, str] = {}
         self._worlds: dict[str, World] = {}
         self._downloads: dict[int, Download] = {}
 
@@ -46,13 +47,15 @@ class Events:
                     World(event["tabId"], event.get("sessionId")), event["method"], event["params"]
                 )
             case "attached":
-                self._top_frames[event["tabId"]] = event["frameId"]
+                self._top_frames[event["tabId"]] = event.get("frameId")
+                self._stop_waiting(event["tabId"])
             case "opened":
                 self.tabs[event["tabId"]] = event["url"]
             case "closed":
                 self.tabs.pop(event["tabId"], None)
                 self._top_frames.pop(event["tabId"], None)
                 self._forget(tab=event["tabId"])
+                self._stop_waiting(event["tabId"])
                 self._link.abandon("tabId", event["tabId"])
             case "requested":
                 begun = {
@@ -101,7 +104,16 @@ class Events:
             case "Inspector.targetCrashed" if not source.session:
                 self._link.give_up()
             case _:
-                self._network.record(method, params, top_frame=self._top_frames.get(source.tab))
+                top_frame = self._top_frames.get(source.tab)
+                self._network.record(method, params, top_frame=top_frame)
+                if params.get("type") == "Document" and params.get("frameId") == top_frame:
+                    self._latest_documents[source.tab] = params["requestId"]
+
+    def _stop_waiting(self, tab: int) -> None:
+        """Chrome tells nothing more of a request once its tab, or that tab's debugger, is gone."""
+        if request := self._latest_documents.pop(tab, None):
+            aborted = {"requestId": request, "errorText": "net::ERR_ABORTED"}
+            self._network.record("Network.loadingFailed", aborted, top_frame=None)
 
     def _forget(self, **fields: object) -> None:
         self._worlds = {

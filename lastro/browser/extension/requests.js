@@ -15,9 +15,9 @@ function isAt(session, initiator) {
 
 function begin({ requestId, tabId, type, method, url }) {
   const session = ownerOf(tabId);
-  const known = early.get(requestId);
-  if (!session || type !== "main_frame" || known?.url === url) return;
-  if (!known && session.tabs.get(tabId).followed) return;
+  if (!session || type !== "main_frame" || early.get(requestId)?.url === url) return;
+  early.delete(requestId);
+  if (session.tabs.get(tabId).followed) return;
   early.set(requestId, { session, url });
   session.emit("requested", { requestId, tabId, method, url });
 }

@@ -4,7 +4,12 @@ import { expectDownload } from "./downloads.js";
 import { applyRules } from "./rules.js";
 import { ownerOf, sessions } from "./sessions.js";
 
+const REATTACH_TRIES = 10;
+const REATTACH_MS = 100;
+const STUCK_MS = 2000;
+const NOWHERE = "/?lastro-dismisses-a-dialog";
 const ignore = () => {};
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const closeTabs = (ids) => Promise.allSettled(ids.map((id) => chrome.tabs.remove(id)));
 const rememberTabs = () => chrome.storage.session.set({ tabs: [...sessions].flatMap(({ tabs }) => [...tabs.keys()]) });
 
@@ -38,8 +43,9 @@ const COMMANDS = {
     await chrome.tabs.remove(tabId);
   },
 
-  send(session, { tabId, sessionId, method, params }) {
-    return chrome.debugger.sendCommand({ tabId: session.own(tabId), sessionId: sessionId ?? undefined }, method, params);
+  async send(session, { tabId, sessionId, method, params }) {
+    await session.tabs.get(session.own(tabId)).reattached;
+    return chrome.debugger.sendCommand({ tabId, sessionId: sessionId ?? undefined }, method, params);
   },
 };
 
@@ -95,10 +101,33 @@ export class Session {
 
   // Only the first command is awaited: Chrome holds the others back while the tab waits for a document.
   async attach(tabId) {
-    await chrome.debugger.attach({ tabId }, "1.3");
-    const [first] = this.prepare({ tabId }, "page");
-    const [targets] = await Promise.all([chrome.debugger.getTargets(), first]);
+    const [targets] = await Promise.all([chrome.debugger.getTargets(), chrome.debugger.attach({ tabId }, "1.3")]);
     this.emit("attached", { tabId, frameId: targets.find((target) => target.tabId === tabId)?.id });
+    const sent = this.prepare({ tabId }, "page");
+    const stuck = setTimeout(() => this.dismissEarlyDialog(tabId).catch(ignore), STUCK_MS);
+    Promise.allSettled(sent).then(() => clearTimeout(stuck));
+    await sent[0];
+  }
+
+  // A dialog that opened before the debugger came cannot be answered, but the start of a navigation dismisses
+  // it. `relay` aborts that navigation before it sends anything.
+  async dismissEarlyDialog(tabId) {
+    const { url, pendingUrl } = await chrome.tabs.get(tabId);
+    if (pendingUrl || !url.startsWith("http") || this.tabs.get(tabId).followed) return;
+    await chrome.debugger.sendCommand({ tabId }, "Page.navigate", { url: new URL(NOWHERE, url).href });
+  }
+
+  // Chrome drops the debugger when a frame of another extension appears, as its PDF viewer's does for a moment.
+  // A tab that stays without one is out of the guard's sight, so it is closed.
+  async reattach(tabId) {
+    for (let tries = 0; tries < REATTACH_TRIES && this.tabs.has(tabId); tries++) {
+      try {
+        return await this.attach(tabId);
+      } catch {
+        await pause(REATTACH_MS);
+      }
+    }
+    await closeTabs([tabId]);
   }
 
   prepare(target, kind) {
@@ -108,6 +137,12 @@ export class Session {
   }
 
   relay(source, method, params) {
+    if (method === "Network.requestWillBeSent" && params.type === "Document") this.tabs.get(source.tabId).followed = true;
+    if (params?.request?.url.endsWith(NOWHERE)) {
+      const abort = { requestId: params.requestId, errorReason: "Aborted" };
+      if (method === "Fetch.requestPaused") chrome.debugger.sendCommand(source, "Fetch.failRequest", abort).catch(ignore);
+      return;
+    }
     if (method === "Target.attachedToTarget") {
       this.prepare({ tabId: source.tabId, sessionId: params.sessionId }, params.targetInfo.type);
     } else if (method === "Page.javascriptDialogOpening" && this.isClosing(source.tabId)) {
@@ -116,8 +151,6 @@ export class Session {
       return;
     } else if (method === "Page.downloadWillBegin") {
       expectDownload(this, params.url, params.suggestedFilename);
-    } else if (method === "Network.requestWillBeSent" && params.type === "Document") {
-      this.tabs.get(source.tabId).followed = true;
     }
     this.emit("devtools", { ...source, method, params });
   }
@@ -139,10 +172,11 @@ export async function closeLeftovers() {
 export function watchTabs() {
   chrome.debugger.onEvent.addListener((source, method, params) => ownerOf(source.tabId)?.relay(source, method, params));
 
-  // A tab without its debugger is out of the guard's sight. "Cancel" on Chrome's banner ends the session.
+  // "Cancel" on Chrome's banner ends the session.
   chrome.debugger.onDetach.addListener(({ tabId }, reason) => {
-    if (reason === "canceled_by_user") ownerOf(tabId)?.socket.close();
-    else if (ownerOf(tabId)) closeTabs([tabId]);
+    const session = ownerOf(tabId);
+    if (reason === "canceled_by_user") session?.socket.close();
+    else if (session) session.tabs.get(tabId).reattached = session.reattach(tabId);
   });
 
   // Not `openerTabId`, which Chrome also gives to a tab that the user opens beside ours.
