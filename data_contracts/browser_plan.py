@@ -29,7 +29,8 @@ ActionName = Literal[
     "BROWSER_BACK",
     "BROWSER_SWITCH_TAB",
 ]
-# `field` is anything that takes text, and `choice` any option, radio button or checkbox.
+# `field` is anything that takes text, and `choice` any option, radio button or checkbox. A `value` is
+# what a table or a list of terms shows for a label.
 Role = Literal[
     "button",
     "submit",
@@ -37,6 +38,7 @@ Role = Literal[
     "field",
     "textbox",
     "textarea",
+    "username",
     "password",
     "search",
     "checkbox",
@@ -45,6 +47,7 @@ Role = Literal[
     "option",
     "choice",
     "slider",
+    "spinner",
     "file",
     "tab",
     "menuitem",
@@ -57,6 +60,8 @@ Role = Literal[
     "row",
     "cell",
     "item",
+    "paragraph",
+    "value",
 ]
 Words = Annotated[str, Field(min_length=1, max_length=2_000)]
 Name = Annotated[str, Field(pattern=r"^\w{1,64}$")]
@@ -73,6 +78,7 @@ class Target(BrowserContract):
 
     `name` is its whole text, label or placeholder. `near` is other text of the same row or item. `index`
     counts from 1 among those that match, or from -1 at the end; without it, two equal matches are an error.
+    With `among`, it is an error unless exactly that many match.
     """
 
     role: Role | None = None
@@ -80,6 +86,7 @@ class Target(BrowserContract):
     contains: Words | None = None
     near: Words | None = None
     index: Annotated[int, Field(ge=-1000, le=1000)] | None = None
+    among: Annotated[int, Field(ge=1, le=1000)] | None = None
     within: "Target | None" = None
 
     @model_validator(mode="after")
@@ -90,7 +97,11 @@ class Target(BrowserContract):
 
 
 class Params(BrowserContract):
-    """`text` may hold `{{secret:NAME}}`, and `{{value:NAME}}` for what an earlier step kept by `saveAs`."""
+    """`text` may hold `{{secret:NAME}}`, and `{{value:NAME}}` for what an earlier step kept by `saveAs`.
+
+    A click may first open the menus named in `via`, or with `reveal` whatever tabs, sections and menus hide
+    its element. With `expanded` it leaves a section open or closed. `word` reads one word, by its place.
+    """
 
     url: Annotated[str, Field(min_length=1, max_length=8_000)] | None = None
     selector: Words | None = None
@@ -100,12 +111,16 @@ class Params(BrowserContract):
     checked: bool | None = None
     key: Annotated[str, Field(min_length=1, max_length=40)] | None = None
     clicks: Literal[1, 2] | None = None
+    via: Annotated[list[Words], Field(min_length=1, max_length=10)] | None = None
+    reveal: bool | None = None
+    expanded: bool | None = None
     direction: Literal["up", "down", "top", "bottom"] | None = None
     amount: Annotated[int, Field(ge=1, le=100_000, description="Pixels.")] | None = None
     state: Literal["visible", "hidden"] | None = None
     seconds: Annotated[float, Field(gt=0, le=60)] | None = None
     attribute: Words | None = None
     all: bool | None = None
+    word: Annotated[int, Field(ge=-1000, le=1000)] | None = None
     save_as: Name | None = None
     full_page: bool | None = None
     path: Words | Annotated[list[Words], Field(min_length=1, max_length=20)] | None = None
@@ -140,7 +155,7 @@ _ELEMENT = "selector|target"
 # For each action: the parameters that it needs ("a|b" is either one), and those that it may have.
 PARAMETERS: dict[ActionName, tuple[tuple[str, ...], str]] = {
     "BROWSER_NAVIGATE": (("url",), ""),
-    "BROWSER_CLICK": ((_ELEMENT,), "clicks"),
+    "BROWSER_CLICK": ((_ELEMENT,), "clicks|via|reveal|expanded"),
     "BROWSER_TYPE": (("text",), _ELEMENT),
     "BROWSER_SELECT": (("value",), _ELEMENT),
     "BROWSER_CHECK": ((_ELEMENT,), "checked"),
@@ -148,7 +163,7 @@ PARAMETERS: dict[ActionName, tuple[tuple[str, ...], str]] = {
     "BROWSER_HOVER": ((_ELEMENT,), ""),
     "BROWSER_SCROLL": ((), f"{_ELEMENT}|direction|amount"),
     "BROWSER_WAIT": ((), f"{_ELEMENT}|text|url|state|seconds"),
-    "BROWSER_EXTRACT": ((), f"{_ELEMENT}|attribute|all|save_as"),
+    "BROWSER_EXTRACT": ((), f"{_ELEMENT}|attribute|all|word|save_as"),
     "BROWSER_SCREENSHOT": ((), "full_page"),
     "BROWSER_DOWNLOAD": ((f"{_ELEMENT}|url",), ""),
     "BROWSER_UPLOAD": (("path",), _ELEMENT),

@@ -1,14 +1,17 @@
-"""The actions that choose: an option of a list, a radio button, a checkbox."""
+"""The actions that choose: an option of a list, a radio button, a checkbox, a number or a date."""
 
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from data_contracts.browser_plan import Target
 from data_contracts.browser_steps import Query
-from lastro.browser.executors import locating
+from lastro.browser.executors import filling, locating, widgets
 from lastro.browser.executors.document import Element
 from lastro.browser.executors.driver import PageGoneError
 from lastro.browser.executors.scene import Scene
 from lastro.browser.findings import StepError, against, in_favour
+from lastro.browser.rules import values
 from lastro.core.text import unaccented
 
 _LISTED = 15
@@ -50,6 +53,8 @@ def select(scene: Scene) -> None:
         if scene.field(element)["type"] == "select":
             _select_natively(scene, element, scene.query, wanted)
             return
+        if len(wanted) == 1 and _set_widget(scene, element, wanted[0]):
+            return
         for each in wanted:
             _pick(scene, each, opener=element)
         return
@@ -65,6 +70,26 @@ def select(scene: Scene) -> None:
         scene.find(_choice(each))
     for each in wanted:
         _pick(scene, each, opener=None)
+    for each in wanted[:-1]:  # a radio button is undone by the next of its group
+        with suppress(StepError):
+            if scene.field(earlier := locating.only(scene.page, _choice(each)))["checked"] is False:
+                scene.own.append(against("not_checked", element=earlier.description))
+
+
+def _set_widget(scene: Scene, element: Element, text: str) -> bool:
+    """False if the element is no slider, spinner or field of a date."""
+    facts = scene.field(element)
+    day = values.for_input("date", text, scene.step.language) if facts["takesText"] else None
+    if day and facts["readOnly"]:
+        widgets.pick_date(scene, element, date.fromisoformat(day))
+    elif day or facts["setDirectly"] or facts["type"] == "number":
+        scene.params = scene.params.model_copy(update={"text": text})
+        filling.type_text(scene)
+    elif scene.page.on(element, "number"):
+        widgets.step_to(scene, element, text)
+    else:
+        return False
+    return True
 
 
 def _choice(name: str) -> Query:
@@ -109,10 +134,15 @@ def _pick(scene: Scene, wanted: str, opener: Element | None) -> None:
             locating.only(scene.page, query)
         except StepError:
             scene.click(locating.point(scene.page, opener))
-    if scene.find(query).role != "option":
+    if scene.find(query).role not in ("option", "menuitem"):
         _tick(scene, query, wanted=True)
         return
     option = scene.reach(query)
+    if option.element.role == "menuitem" and not opener:  # a command, which keeps no state to read back
+        watch = scene.click(option, needs_effect=True)
+        if not (watch.effects() or watch.notices() or watch.requests()):
+            scene.own.append(against("no_effect", element=option.element.description))
+        return
     scene.click(option)
     shown = _read_again(scene, opener, scene.query).get("value", "") if opener else ""
     is_list = opener and scene.page.on(opener, "holds", option.element.number)

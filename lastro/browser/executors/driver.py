@@ -13,7 +13,7 @@ Frame = tuple[int, ...]
 TOP: Frame = ()
 SCRIPT = 'window[Symbol.for("lastro")]'
 VIEWPORT = (1280, 800)
-_PARTS = ("dom", "roles", "locate", "watch", "changes", "act", "read")
+_PARTS = ("dom", "roles", "locate", "watch", "changes", "act", "read", "reveal", "widgets")
 
 
 class StartError(Exception):

@@ -45,6 +45,8 @@ def matching(page: Document, query: Query, *, hidden_too: bool = False) -> list[
         )
     top = max(facts["score"] for _, facts in usable)
     best = [(element, facts["href"]) for element, facts in usable if facts["score"] == top]
+    if query.targets and (among := query.targets[0].among) not in (None, len(best)):
+        raise StepError("other_count", count=len(best), target=query.label, expected=among)
     if index := query.targets[0].index if query.targets else None:
         if abs(index) > len(best):
             raise StepError("not_found", target=query.label)

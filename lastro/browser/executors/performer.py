@@ -9,7 +9,7 @@ from typing import Any
 from data_contracts.browser import Finding, PageSnapshot
 from data_contracts.browser_plan import ActionName
 from data_contracts.browser_steps import Observation, SavedFile, Step
-from lastro.browser.executors import choosing, downloads, filling, moving, pressing, reading
+from lastro.browser.executors import choosing, downloads, filling, moving, pressing, reading, revealing
 from lastro.browser.executors.document import Document
 from lastro.browser.executors.driver import Deadline, Driver, PageGoneError
 from lastro.browser.executors.scene import SECONDS_TO_FIND, Scene
@@ -22,7 +22,7 @@ _ACTIONS: dict[ActionName, Callable[[Scene], None]] = {
     "BROWSER_BACK": moving.back,
     "BROWSER_SWITCH_TAB": moving.switch_tab,
     "BROWSER_SCROLL": moving.scroll,
-    "BROWSER_CLICK": pressing.click,
+    "BROWSER_CLICK": revealing.click,
     "BROWSER_HOVER": pressing.hover,
     "BROWSER_PRESS": pressing.press,
     "BROWSER_DOWNLOAD": pressing.download,

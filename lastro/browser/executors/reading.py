@@ -7,7 +7,7 @@ from lastro.browser.executors.document import Document, Element
 from lastro.browser.executors.driver import TOP, Deadline, PageGoneError
 from lastro.browser.executors.scene import Scene
 from lastro.browser.findings import StepError, against, in_favour
-from lastro.browser.rules import criteria
+from lastro.browser.rules import criteria, values
 from lastro.browser.rules.redaction import Redactor
 from lastro.core.masking import mask
 
@@ -36,6 +36,10 @@ def extract(scene: Scene) -> None:
         )
         scene.data |= {name: value for name, value in (content or {}).items() if value is not None}
         text = scene.data.get("text", "")
+        if scene.params.save_as and scene.element and scene.element.role == "password":
+            text = scene.data["text"] = ""  # what was read is a mask
+    if scene.params.word:
+        text = scene.data["text"] = values.word_at(text, scene.params.word)
     what = scene.element.description if scene.element else "page"
     scene.own.append(in_favour("text_read", text=text) if text else against("nothing_read", element=what))
 

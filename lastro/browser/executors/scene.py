@@ -84,6 +84,13 @@ class Scene:
             self.driver.click(reached.x, reached.y, count)
         return watch
 
+    def forget_progress(self) -> None:
+        """What opening a menu did is no proof for the click that follows, which gets its own time to find."""
+        self.effects = [finding for finding in self.effects if not finding.ok]
+        self.requests = [each for each in self.requests if (each.status or 500) >= 400 or each.refusal]
+        self.notices = []
+        self.finding_time = Deadline(self.step.seconds if self.params.timeout else SECONDS_TO_FIND)
+
     def photograph(self, moment: Literal["before", "after"], *, full_page: bool = False) -> None:
         """Text that holds a secret is drawn as dots. If that cannot be done, there is no picture."""
         masked: list[Frame] = []

@@ -6,20 +6,28 @@ from lastro.browser.planner.phrases import Phrase
 
 _JOINT = ", | . | ; | $THEN | and | e | &"
 _FILLER = "$OPENER | , | . | ; | :"
-_PREFACE = "$IN [$THE] (campo | field) ~ [~] , $TYPE | $IN [$THE] ~ [~] field , $TYPE"
+_FIELD_FIRST = "$IN [$THE] ((campo | field) ~ [~] | ~ [~] field) , $TYPE"
+# One command, though it has a joint and then a verb.
+_UNBROKEN = (
+    f"{_FIELD_FIRST} | ($FIND | $SEARCH) (and | e) $CLICK | , (to | para) $FIND"
+    " | (tree | arvore [de arquivos] | menu | menus | tabs | abas) (. | , | and | e) $FIND (and | e)"
+    " | (and | e | ,) (login | pesquisa | busca | marca) (com | :) ~ [$AND]"
+)
 
 
 def clauses_of(instruction: Phrase) -> Iterator[Phrase]:
     """A command ends at a line's end, or at a comma, stop or conjunction that is followed by a verb."""
-    start = at = _skip(instruction, 0)
+    start = at = unbroken = _skip(instruction, 0)
     while at < len(instruction):
-        if not instruction.opening(_JOINT, at):
-            at += max(instruction.opening(_PREFACE, at) if at == start else 1, 1)
+        unbroken = max(unbroken, at + instruction.opening(_UNBROKEN, at))
+        if at < unbroken or not instruction.opening(_JOINT, at):
+            at += 1
             continue
         after = _skip(instruction, at + (instruction.words[at] == "&"))
         joint = instruction[at:after]
-        ends = after == len(instruction) and not joint.fits("(and | e) ~")
-        if ends or ";" in joint.words or _starts_command(instruction, after, joint):
+        is_last = after == len(instruction) and joint.words[-1] not in ("and", "e")
+        is_firm = is_last or ";" in joint.words or joint.has("$THEN")
+        if is_firm or instruction.opening(f"$GOAL | $VERB | {_FIELD_FIRST}", after):
             yield _trimmed(instruction[start:at])
             start = after
         at = max(after, at + 1)
@@ -27,26 +35,23 @@ def clauses_of(instruction: Phrase) -> Iterator[Phrase]:
         yield _trimmed(instruction[start:])
 
 
-def _starts_command(instruction: Phrase, at: int, joint: Phrase) -> bool:
-    if instruction.opening(_PREFACE, at) or joint.has("$THEN"):
-        return True
-    if joint.fits("and | e") and instruction.opening("$GOAL | $VERB", at):
-        # In "click Save and add another" the verb may belong to the name: that too is asked about.
-        return not instruction.opening("(login | pesquisa | busca | marca) ($WITH | :)", at)
-    return bool(instruction.opening("$GOAL | $VERB", at))
-
-
 def _skip(instruction: Phrase, at: int) -> int:
-    while length := instruction.opening(_FILLER, at):
-        at += length
-    return at
+    """Past what only leads to the next command. "Next" and "e" may instead be items of a list."""
+    while True:
+        starts_sentence = at == 0 or instruction.words[at - 1] in (".", ";")
+        if instruction.opening("(and | e) (and | e)", at):
+            return at + 1
+        if length := instruction.opening(_FILLER, at):
+            at += length
+        elif instruction.opening("$ADVERB [,] ~" if starts_sentence else "$ADVERB $VERB", at):
+            at += 1
+        else:
+            return at
 
 
 def _trimmed(clause: Phrase) -> Phrase:
-    found = clause.match("<command> [,] $PLEASE")
-    # In "type thank you" and "type yes please" the courtesy may be the text.
-    if found and (
-        found["command"].words[-1] == "§" or not clause.opening("$TYPE | $FILL") or clause.has("$IN")
-    ):
-        return found["command"]
-    return clause
+    """Without a closing "please", unless that may be part of a text to type."""
+    if not (found := clause.match("<command> [,] $PLEASE")):
+        return clause
+    may_be_text = clause.opening("$TYPE | $FILL") and not clause.has("$IN | §")
+    return clause if may_be_text else found["command"]

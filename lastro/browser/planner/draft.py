@@ -10,15 +10,25 @@ from lastro.browser.planner.phrases import Slots, UnreadError
 
 @dataclass
 class Draft:
-    """`implied` says that the last step submits a search or a login, which the next command may spell out."""
+    """`implied` says that the last step submits a search or a login, which the next command may spell out.
+
+    `copied` is the placeholder of what was last copied. No clipboard is used, so it `must_paste` somewhere.
+    """
 
     sites: Mapping[str, str]
     actions: list[Action] = field(default_factory=list)
     implied: bool = False
+    copied: str | None = None
+    must_paste: bool = False
 
     def add(self, action: ActionName, **params: Any) -> None:
         self.actions.append(Action(action=action, params=Params(**params)))
         self.implied = False
+
+    def copy(self, **params: Any) -> None:
+        name = f"copied_{len(self.actions) + 1}"
+        self.add("BROWSER_EXTRACT", save_as=name, **params)
+        self.copied, self.must_paste = f"{{{{value:{name}}}}}", True
 
     def drop_implied(self) -> None:
         if self.implied:

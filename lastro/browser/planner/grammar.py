@@ -9,14 +9,14 @@ from pydantic import ValidationError
 
 from data_contracts.browser_plan import MAX_ACTIONS, MAX_INSTRUCTION_CHARS, Plan
 from lastro.browser.planner.clauses import clauses_of
-from lastro.browser.planner.commands import checks, forms, pages, pointer
+from lastro.browser.planner.commands import checks, choices, copying, forms, pages, pointer
 from lastro.browser.planner.draft import Draft
 from lastro.browser.planner.languages import language_of
 from lastro.browser.planner.phrases import Phrase, UnreadError
 from lastro.browser.planner.questions import TOO_LONG, question_about
 from lastro.core.errors import LastroError
 
-_RULES = [*checks.RULES, *pages.RULES, *forms.RULES, *pointer.RULES]
+_RULES = [rule for part in (checks, pages, copying, choices, forms, pointer) for rule in part.RULES]
 
 
 class NotUnderstoodError(LastroError):
@@ -37,7 +37,7 @@ def plan_instruction(instruction: str, sites: Mapping[str, str] = MappingProxyTy
         draft = longer
         if len(draft.actions) > MAX_ACTIONS:
             raise NotUnderstoodError(TOO_LONG[language])
-    if not draft.actions:
+    if not draft.actions or draft.must_paste:
         raise NotUnderstoodError(question_about(whole, language))
     return Plan(goal=instruction, actions=draft.actions, language=language)
 

@@ -4,11 +4,14 @@ import re
 
 from lastro.browser.planner.phrases import Phrase, UnreadError
 from lastro.browser.planner.tokens import PLACEHOLDER, QUOTED
-from lastro.browser.planner.vocabulary import NUMBERS
+from lastro.browser.planner.vocabulary import NUMBERS, ORDINALS
 
 MAX_NAME_WORDS = 8
 _STRAY_QUOTE = re.compile("[\"`\u201c\u201d\u00ab\u00bb]|(?:^|\\s)['\u2018]")
-_REFERENCE = "$THE ~ | $POINTER | whatever | today | tomorrow | yesterday | hoje | amanha | ontem"
+_REFERENCE = (
+    "$THE ~ | $POINTER | $BELOW | shown | displayed | exibido | copied | copiado | whatever"
+    " | today | tomorrow | yesterday | hoje | amanha | ontem"
+)
 
 
 def name_of(phrase: Phrase) -> str:
@@ -24,6 +27,7 @@ def name_of(phrase: Phrase) -> str:
     _refuse_if(rest.has("$CONDITION | $CHOICE") and not phrase.fits("nao"), phrase)
     _refuse_if(not titled and bool(phrase.opening("$POINTER")), phrase)
     _refuse_if(phrase.has("(and | e) ~ $THE | $IN $THE | (and | e) $THE ~"), phrase)
+    _refuse_if(not titled and len(phrase) > 1 and phrase.has("of the | as ~ | $BELOW"), phrase)
     return phrase.text.rstrip("!?") or phrase.text
 
 
@@ -61,6 +65,11 @@ def names_of(phrase: Phrase) -> list[Phrase]:
 
 def number_of(phrase: Phrase) -> float:
     return NUMBERS.get(phrase.key) or float(phrase.key.lstrip("#").replace(",", "."))
+
+
+def place_of(phrase: Phrase) -> int:
+    """From 1, or from -1 at the end."""
+    return ORDINALS.get(phrase.key) or int("".join(filter(str.isdecimal, phrase.key)))
 
 
 def _refuse_if(doubtful: bool, phrase: Phrase) -> None:

@@ -1,21 +1,24 @@
 """Runs of tokens, and the patterns that take them apart.
 
 A pattern is words with `(a | b)`, `[optional]`, `$CLASS` from the vocabulary, `§` for a quotation, `#` for a
-number and `~` for any one token. `<name>` captures as few tokens as it can, `<name+>` as many, and
-`<name= ... >` what its own pattern matches. A phrase over `MAX_TOKENS` matches nothing: time is bounded.
+number, `%` for one such as "3rd", and `~` for any one token. `<name>` captures as few tokens as it can,
+`<name+>` as many, and `<name= ... >` what its own pattern matches. A phrase over `MAX_TOKENS` matches
+nothing, which bounds the time.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count
+from typing import TypeVar
 
 from lastro.browser.planner.tokens import QUOTED, Token, tokenise
 from lastro.browser.planner.vocabulary import CLASSES
 
+K = TypeVar("K")
 MAX_TOKENS = 80
-_PARTS = re.compile(r"<\w+\+?>|<\w+=|\\.|[()\[\]|>]|[^\s()\[\]|>]+")
+_PARTS = re.compile(r"<\w+\+?>|<\w+=|[()\[\]|>]|[^\s()\[\]|>]+")
 _SIGNS = {
     "(": "(?:",
     ")": ")",
@@ -23,6 +26,7 @@ _SIGNS = {
     "]": ")?",
     "|": "|",
     ">": ")",
+    "%": "[0-9]{1,3}(?:st|nd|rd|th|o|a|°) ",
     "~": r"\S+ ",
     "#": r"#?[0-9]{1,6}(?:[.,][0-9]{1,3})? ",
 }
@@ -82,6 +86,10 @@ class Phrase:
     def fits(self, pattern: str) -> bool:
         return self.match(pattern) is not None
 
+    def kind_in(self, table: Mapping[K, str]) -> K | None:
+        """The key of the first pattern that it fits."""
+        return next((kind for kind, pattern in table.items() if self.fits(pattern)), None)
+
     def opening(self, pattern: str, at: int = 0) -> int:
         """How many of the few tokens from `at` on the pattern matches."""
         found = _compiled(pattern).match(" ".join(self.words[at : at + 8]) + " ")
@@ -123,7 +131,7 @@ def _part(part: str) -> str:
     if part.startswith("$"):
         return f"(?:{_expression(CLASSES[part[1:]])})"
     if not part.startswith("<"):
-        return re.escape(part.removeprefix("\\")) + " "
+        return re.escape(part) + " "
     name = part.strip("<>=+")
     if part.endswith("="):
         return f"(?P<{name}>"

@@ -20,6 +20,10 @@ _EXAMPLES = {
     "$SCROLL": ("role até o fim", "scroll to the bottom"),
     "$WAIT": ('espere o texto "Pronto" aparecer', 'wait for the text "Done"'),
     "$READ": ("extraia o texto da primeira tabela", "extract the text of the first table"),
+    "$COPY | $PASTE": (
+        'copie o valor de "Total" para o campo "Valor"',
+        'copy the value of "Total" to the "Amount" field',
+    ),
     "$DOWNLOAD": ('baixe o link "Relatório"', 'download the "Report" link'),
     "$UPLOAD": ('anexe "nota.pdf" no campo "Arquivo"', 'upload "invoice.pdf" to the "File" field'),
 }

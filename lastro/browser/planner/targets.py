@@ -1,35 +1,36 @@
 """From an element as a person names it to a `Target`."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 
 from data_contracts.browser_plan import Role, Target
-from lastro.browser.planner.literals import name_of
+from lastro.browser.planner.literals import name_of, place_of
 from lastro.browser.planner.phrases import Phrase, Slots, UnreadError
-from lastro.browser.planner.vocabulary import CONTAINERS, ORDINALS, PLAIN_ROLES, ROLES
+from lastro.browser.planner.vocabulary import CONTAINERS, PLAIN_ROLES, ROLES
 
 _LONGEST_NAME = 2_000
-_SELECTOR = re.compile(r"[#.][A-Za-z_][^\s]*|[a-z]*\[[\w-]+[~^$*|]?=\S+\]")
-_NEAR = (
-    "<inner> (($IN | $OF) [$THE] (row | line | linha) [$OF | for | $WITH | $CONTAINING] | next to | "
-    "beside | near"
-    " | (ao lado | perto) $OF) <near>"
-)
-_WITHIN = "<inner+> ($IN | $OF) <outer>"
-_WITHIN_THEN_NAMED = "<inner> $IN <outer> $NAMED <name= § >"
+_SELECTOR = re.compile(r"[#.][A-Za-z_]\S*|[a-z]*\[[\w-]+[~^$*|]?=\S+\]")
+_IN_ROW = "($IN | $OF) [$THE] (row | line | linha) [$OF | for | $WITH | $CONTAINING]"
+_NEAR = f"<inner> ({_IN_ROW} | next to | beside | near | (ao lado | perto) $OF) <near>"
+_WITHIN = ("<inner> $IN <outer> $NAMED <name= § >", "<inner+> ($IN | $OF) <outer>")
+_ANY = "(a | an | any | um | uma | qualquer) <kind> [widget | control | element | qualquer]"
+_PLACE = "[<place= $ORDINAL >]"
 _SHAPES = (
-    "[<place= $ORDINAL >] <role= $ROLE >",
-    "[<place= $ORDINAL >] <role= $ROLE > $CONTAINING [$THE $TEXT] <contains>",
-    "[<place= $ORDINAL >] <role= $ROLE > $NAMED <name>",
+    f"{_PLACE} <role= $ROLE > [$BELOW]",
+    f"{_PLACE} <role= $ROLE > $CONTAINING [$THE $TEXT] <contains>",
+    f"{_PLACE} <role= $ROLE > $NAMED <name>",
     "<role= $ROLE > (number | numero) <number= # >",
-    "[<place= $ORDINAL >] <name> <after= $ROLE >",
-    "[<place= $ORDINAL >] <role= $ROLE > [de | do | da | for] <name>",
-    "[<place= $ORDINAL >] [$TEXT | element | elemento] [$NAMED] <name= § >",
+    f"{_PLACE} <name> <after= $ROLE > [$BELOW]",
+    f"{_PLACE} <role= $ROLE > [de | do | da | for] <name>",
+    f"{_PLACE} [$TEXT | element | elemento] [$NAMED] <name= § >",
+    "(folder [or file] | file [or folder] | pasta [ou arquivo] | arquivo [ou pasta]) [$NAMED] <name= § >",
 )
+_WORD = "[$THE] <place= $ORDINAL > (word | palavra) ($IN | $OF) <source>"
+_CONTENT = "[$THE] (text | texto | content | conteudo | <value= value | valor >) ($OF | $IN) <source>"
+_COLUMN = "[$THE] (<name> column | (column | coluna) <name>)"
 
 
 def parse_target(text: str) -> Target:
@@ -51,6 +52,28 @@ def element_of(phrase: Phrase, role: Role | None = None) -> dict[str, Any]:
     return {"target": target.model_copy(update={"role": target.role or role})}
 
 
+def with_role(element: dict[str, Any], roles: dict[Role, Role]) -> dict[str, Any]:
+    """For the words whose sense depends on the verb: a "box" that is checked is a checkbox."""
+    if (target := element.get("target")) and target.role in roles:
+        return {"target": target.model_copy(update={"role": roles[target.role]})}
+    return element
+
+
+def source_of(phrase: Phrase) -> dict[str, Any]:
+    """The parameters that read "the text of the first table", "o valor de Total" or "the last word of…"."""
+    if word := phrase.match(_WORD):
+        return source_of(word["source"]) | {"word": place_of(word["place"])}
+    content = phrase.match(_CONTENT) or {"source": phrase}
+    near = content["source"].match(_NEAR) or {"inner": content["source"]}
+    column = near["inner"].match(_COLUMN)
+    if column and "near" in near:
+        return {"target": Target(role="value", name=name_of(column["name"]), near=name_of(near["near"]))}
+    element = element_of(content["source"], "value" if "value" in content or "near" in near else None)
+    if (target := element.get("target")) and not target.role and not content["source"].quoted:
+        raise UnreadError  # "the price" describes something, and is not its text
+    return element
+
+
 def target_of(phrase: Phrase) -> Target:
     if found := phrase.match(_NEAR):
         return _placed(found["inner"]).model_copy(update={"near": name_of(found["near"].without("$THE"))})
@@ -58,62 +81,56 @@ def target_of(phrase: Phrase) -> Target:
 
 
 def _placed(phrase: Phrase) -> Target:
-    for pattern in (_WITHIN_THEN_NAMED, _WITHIN):
+    for found in filter(None, map(phrase.match, _WITHIN)):
         with suppress(UnreadError):
-            if (found := phrase.match(pattern)) and (outer := _container(found["outer"])):
-                inner = _simple(found["inner"])
-                if "name" in found and inner.name:
-                    continue
+            inner, outer = _simple(found["inner"]), _simple(found["outer"])
+            if outer.role in CONTAINERS and not ("name" in found and inner.name):
                 name = name_of(found["name"]) if "name" in found else inner.name
                 return inner.model_copy(update={"within": outer, "name": name})
     return _simple(phrase)
 
 
-def _container(phrase: Phrase) -> Target | None:
-    outer = _simple(phrase)
-    return outer if outer.role in CONTAINERS else None
-
-
 def _simple(phrase: Phrase) -> Target:
+    if (whichever := phrase.match(_ANY)) and not phrase.opening("a $FEMININE"):
+        kind = Phrase.of(whichever["kind"].text)
+        if role := "textbox" if kind.fits("text | texto") else kind.kind_in(ROLES):
+            return Target(role=role, index=1)
+    if phrase.opening("a ~ ~") and phrase.words[-1] in ("item", "button", "link", "box"):
+        raise UnreadError  # "a red button" is any of several
     bare = phrase if phrase.typed[:1] == "A" and not phrase.typed.isupper() else phrase.without("$THE")
-    for found in _readings(bare, introduced=len(bare) < len(phrase)):
-        with suppress(UnreadError):
-            return _built(found)
+    for found in filter(None, map(bare.match, _SHAPES)):
+        if len(bare) < len(phrase) or not _is_a_name(found):
+            with suppress(UnreadError):
+                return _built(found)
     if len(bare) > 1 and bare.opening("$ORDINAL") and bare.typed[0].islower():
         raise UnreadError  # "the first result" is not the text of anything
     return Target(name=name_of(bare))
 
 
-def _readings(phrase: Phrase, *, introduced: bool) -> Iterator[Slots]:
-    for shape in _SHAPES:
-        if not (found := phrase.match(shape)):
-            continue
-        word, name = found.get("role") or found.get("after"), found.get("name")
-        if (
-            word
-            and name
-            and not (introduced or name.quoted or "place" in found or _role(word) in PLAIN_ROLES)
-        ) and ("after" in found or (word.typed.istitle() and not name.typed.istitle())):
-            continue  # "Add item" and "Tab #2" are names
-        if word and not name and word.typed.istitle() and len(found) == 1:
-            continue  # so is "Menu"
-        yield found
+def _is_a_name(found: Slots) -> bool:
+    """With no article before them, "Add item", "Tab #2" and "Menu" are an element's own text."""
+    word = found.get("role") or found.get("after")
+    if not word or "place" in found or ("name" in found and found["name"].quoted):
+        return False
+    if len(found) == 1:
+        return word.typed.istitle()
+    return word.kind_in(ROLES) not in PLAIN_ROLES and ("after" in found or word.typed.istitle())
 
 
 def _built(found: Slots) -> Target:
     word = found.get("role") or found.get("after")
-    index = ORDINALS[found["place"].key] if "place" in found else None
-    if "number" in found:
-        if not found["number"].key.lstrip("#").isdecimal():
-            raise UnreadError
-        index = int(found["number"].key.lstrip("#"))
+    role, place = word.kind_in(ROLES) if word else None, found.get("place") or found.get("number")
+    name = found.get("name")
+    if place and not place.fits("$ORDINAL") and not place.key.lstrip("#").isdecimal():
+        raise UnreadError
+    # The "Last name" field is not the last field called "name".
+    if place and name and not name.quoted and place.fits("first | last | primeiro | ultimo"):
+        start = place.tokens[0].start
+        if "after" in found and (name.fits("name | nome") or place.typed.istitle()):
+            return Target(role=role, name=name.source[start : name.tokens[-1].end])
     return Target(
-        role=_role(word) if word else None,
-        name=name_of(found["name"]) if "name" in found else None,
+        role=role,
+        name=name_of(name) if name else None,
         contains=name_of(found["contains"]) if "contains" in found else None,
-        index=index,
+        index=place_of(place) if place else None,
     )
-
-
-def _role(word: Phrase) -> Role:
-    return next(role for role, wording in ROLES.items() if word.fits(wording))

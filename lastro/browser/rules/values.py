@@ -78,6 +78,12 @@ def _hour(text: str) -> str | None:
     return f"{hour:02}:{found[2] or '00'}{found[3] or ''}" if hour < 24 and int(found[2] or 0) < 60 else None
 
 
+def word_at(text: str, place: int) -> str:
+    """From 1, or from -1 at the end, without the punctuation around it. Empty if there are fewer."""
+    words = re.findall(r"\w(?:\S*\w)?", text)
+    return words[place - (place > 0)] if abs(place) <= len(words) else ""
+
+
 def key_name(text: str) -> str | None:
     """`ctrl+a` is `Control+a`. None if it is no key."""
     *held, key = re.split(r"\s*\+\s*(?=.)", text.strip() or text)

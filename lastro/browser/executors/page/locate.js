@@ -1,7 +1,23 @@
 // Finds the elements that a selector or a target names, each with a score. The caller compares the frames.
 
-const EXACT = 100, FOLDED = 90, ATTRIBUTE = 50, PARTIAL = 40, NEAR_ROLE = 15, PLAIN_TEXT = 25;
+const EXACT = 100, FOLDED = 90, SYNONYM = 60, ATTRIBUTE = 50, PARTIAL = 40, KIND = 30, NEAR_ROLE = 15, PLAIN_TEXT = 25;
 const SEARCH_WORDS = /search|busca|pesquis|procur|^q$|query/;
+const USER_WORDS = /user|usuario|login/;
+const CLOSING_NAMES = ["x", "×", "✕", "✖", "close", "fechar"];
+// What people call a field of each type, whatever the language of the page.
+const FIELD_NAMES = {
+  password: ["password", "senha"], date: ["date", "data"], time: ["time", "hora", "horario"],
+  email: ["email", "e-mail"], tel: ["phone", "telefone"], user: ["username", "user", "usuario", "nome de usuario"],
+};
+
+// It says so, or it is the last field before the password.
+function usernamePenalty(element, role) {
+  if (role !== "textbox") return null;
+  if ([element.autocomplete, element.name, element.id, ...namesOf(element, role)].some((w) => USER_WORDS.test(folded(w)))) return 0;
+  const fields = [...elements(element.form ?? document)].filter((each) => FIELDS.has(roleOf(each)) && isVisible(each));
+  const password = fields.findIndex((each) => roleOf(each) === "password");
+  return password < 0 ? NEAR_ROLE : fields[password - 1] === element ? 5 : null;
+}
 
 // How many points an element loses for not being quite what was asked for, or null if it is not that at all.
 function rolePenalty(element, role, wanted) {
@@ -23,11 +39,22 @@ function rolePenalty(element, role, wanted) {
     }
     case "submit":
       if (role !== "button") return null;
-      return isSubmit(element) && element.form ? 0 : NEAR_ROLE;
+      if (isSubmit(element) && element.form) return 0;
+      return namesOf(element, role).some((name) => /^(submit|enviar)$/.test(folded(name))) ? 5 : NEAR_ROLE;
+    case "username":
+      return usernamePenalty(element, role);
+    case "spinner":
+      return isSpinner(element) ? 0 : null;
+    case "paragraph":
+      return element.localName === "p" && squeezed(element.textContent) ? 0 : null;
+    case "value":
+      return role === "cell" ? 0 : FIELDS.has(role) || role === "select" ? NEAR_ROLE : null;
+    case "item":
+      return /^(item|menuitem|option)$/.test(role) ? 0 : null;
     case "choice":
-      return /^(option|radio|checkbox)$/.test(role) ? 0 : null;
+      return /^(option|radio|checkbox)$/.test(role) ? 0 : role === "menuitem" ? NEAR_ROLE : null;
     case "section":
-      return element.hasAttribute("aria-expanded") ? 0 : exactOr(() => false);
+      return element.hasAttribute("aria-expanded") ? (panelOf(element) ? 0 : 5) : exactOr(() => false);
     case "button":
     case "link":
     case "tab":
@@ -42,17 +69,20 @@ const hasWords = (text, words) => ` ${text.replace(/[^\p{L}\p{N}]+/gu, " ")} `.i
 const letters = (text) => folded(text).replace(/[^\p{L}\p{N}]/gu, "");
 
 // A button matches by its whole name alone: "Save" is not "Save and delete". A field may by part of its label.
-function nameScore(element, role, name) {
-  const names = namesOf(element, role);
+function nameScore(element, role, name, names) {
   if (names.includes(squeezed(name))) return EXACT;
   const wanted = folded(name);
   if (names.some((each) => folded(each) === wanted)) return FOLDED;
   if (names.some((each) => folded(each.replace(/\(\d+\)$/, "")) === wanted)) return FOLDED - 1;
+  const kind = FIELDS.has(role) && Object.keys(FIELD_NAMES).find((each) => FIELD_NAMES[each].includes(wanted));
+  const closes = CLOSING_NAMES.includes(wanted) && closest(element, (each) => roleOf(each) === "dialog");
+  const synonyms = closes ? CLOSING_NAMES : FIELD_NAMES[kind] ?? [];
+  if (names.some((each) => synonyms.includes(folded(each)))) return SYNONYM;
   if (!LABELLED.has(role) || !letters(name)) return 0;
   const ticked = role === "checkbox" || role === "radio";
   if (!ticked && names.some((each) => letters(each) === letters(name))) return FOLDED - 1;
   if (["id", "name"].some((each) => letters(element.getAttribute(each)) === letters(name))) return ATTRIBUTE;
-  return !ticked && names.some((each) => hasWords(folded(each), wanted)) ? PARTIAL : 0;
+  return !ticked && names.some((each) => hasWords(folded(each), wanted)) ? PARTIAL : kind === element.type ? KIND : 0;
 }
 
 // How many levels up its row or item is: the first that has this text, if no row is passed on the way.
@@ -74,7 +104,8 @@ function scored(element, target) {
   }
   const penalty = rolePenalty(element, role, target.role);
   if (penalty === null || (penalty && !words && /^(button|link|tab|menuitem)$/.test(target.role))) return null;
-  let score = target.name ? nameScore(element, role, target.name) : EXACT;
+  const names = () => (target.role === "value" && role === "cell" ? headingsOf(element) : namesOf(element, role));
+  let score = target.name ? nameScore(element, role, target.name, names()) : EXACT;
   if (target.contains && !folded([...namesOf(element, role), ownText(element)].join(" ")).includes(folded(target.contains))) return null;
   if (score && target.near) {
     const levels = levelsToText(element, target.near);

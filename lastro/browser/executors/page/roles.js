@@ -7,6 +7,7 @@ const INPUT_ROLES = {
 const TAG_ROLES = {
   button: "button", textarea: "textarea", select: "select", option: "option", summary: "section", img: "image",
   dialog: "dialog", form: "form", table: "table", tr: "row", td: "cell", th: "cell", li: "item",
+  dd: "cell",
 };
 const ARIA_ROLES = {
   searchbox: "search", spinbutton: "textbox", switch: "checkbox", menuitemcheckbox: "checkbox", img: "image",
@@ -26,6 +27,7 @@ function roleOf(element) {
   if (element.isContentEditable && !element.parentElement?.isContentEditable) return "textarea";
   const stated = (element.getAttribute("role") || "").split(" ")[0];
   if (KNOWN.has(ARIA_ROLES[stated] || stated)) return ARIA_ROLES[stated] || stated;
+  if (element.tabIndex >= 0 && /slider\S*(handle|thumb)/.test(element.getAttribute("class") || "")) return "slider";
   if (tag === "a" && element.hasAttribute("href")) return "link";
   return /^h[1-6]$/.test(tag) ? "heading" : TAG_ROLES[tag] || null;
 }
@@ -36,6 +38,7 @@ function isScripted(element) {
   return Boolean(element.onclick) || (points(element) && !points(parentOf(element)));
 }
 
+const isSpinner = (element) => element.matches("input[type=number], [role=spinbutton]");
 const isSubmit = (element) => element.matches("button, input") && /^(submit|image)$/.test(element.type);
 const isDisabled = (element) =>
   element.matches(":disabled") || Boolean(closest(element, (each) => each.ariaDisabled === "true"));
@@ -74,9 +77,22 @@ function namesOf(element, role = roleOf(element)) {
   } else if (/^(dialog|form|table)$/.test(role)) {
     shown = [...stated, element.querySelector("h1, h2, h3, h4, caption, legend")?.textContent];
   } else {
-    shown = [element.localName === "option" ? element.label : ownText(element)];
+    shown = [element.localName === "option" ? element.label : element.checkVisibility() ? ownText(element) : element.textContent];
   }
   return [...new Set([...shown, ...stated, element.getAttribute("title")].map(squeezed).filter(Boolean))];
+}
+
+// What a cell is the value of: its term, the other cell of a row of two, or its column's heading.
+function headingsOf(cell) {
+  let term = cell;
+  while (term?.localName === "dd") term = term.previousElementSibling;
+  if (term !== cell) return term ? [squeezed(ownText(term))] : [];
+  if (cell.localName !== "td") return [];
+  const [row, head] = [cell.parentElement, cell.closest("table")?.rows[0]];
+  const isPlain = (each) => [...each.cells].every((one) => one.colSpan === 1);
+  const above = head && head !== row && isPlain(head) && isPlain(row) && head.cells.length === row.cells.length && head.cells[cell.cellIndex];
+  const beside = row.cells?.length === 2 && cell.previousElementSibling;
+  return [beside, above?.localName === "th" && above].filter(Boolean).map((each) => squeezed(ownText(each)));
 }
 
 function describe(element) {

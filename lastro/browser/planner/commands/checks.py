@@ -4,13 +4,22 @@ from data_contracts.browser_plan import Criterion
 from lastro.browser.planner.draft import Draft, Rules
 from lastro.browser.planner.literals import name_of, query_of
 from lastro.browser.planner.phrases import Slots, UnreadError
-from lastro.browser.planner.targets import element_of
+from lastro.browser.planner.targets import element_of, source_of
+from lastro.browser.planner.vocabulary import TEXT_ROLES
 
 RULES = Rules()
 _THAT = "$VERIFY [that | if | whether | se | de que | que] [$THE]"
 _TEST = "[<not= $NOT >] (<equals= $IS > [<isnt= not >] | $HOLDS | contain | include | show) [[$THE] $TEXT]"
 _OF_PAGE = "[$OF [$THE] $PAGE]"
 _KEPT = "[(as | como) <name= ~ >]"
+_PLURALS = {
+    "link": "links",
+    "button": "buttons | botoes",
+    "heading": "headings | titulos | cabecalhos",
+    "row": "rows | linhas",
+    "item": "items | itens",
+    "table": "tables | tabelas",
+}
 
 
 @RULES.on("($ACCEPT | <no= $DISMISS >) [$THE] $DIALOG [$WITH <text= § >]", "(confirm | confirme | confirmar)")
@@ -51,9 +60,11 @@ def _expect_element(found: Slots, draft: Draft) -> None:
 @RULES.on(f"{_THAT} [(value | valor) $OF] <target> {_TEST} <expected>")
 def _expect_value(found: Slots, draft: Draft) -> None:
     element = element_of(found["target"])
-    if "target" in element and element["target"].role not in ("field", "search", "textarea", "select"):
+    if "target" in element and element["target"].role not in TEXT_ROLES | {"select"}:
         raise UnreadError
-    if found["expected"].fits("empty | blank | vazio | filled | preenchido | valid | enabled | disabled"):
+    if found["expected"].fits(
+        "not | empty | blank | vazio | filled | preenchido | valid | enabled | disabled"
+    ):
         raise UnreadError
     draft.expect(
         Criterion(
@@ -78,15 +89,7 @@ def _read_title(found: Slots, draft: Draft) -> None:
 
 @RULES.on(f"$READ (all | todos | todas) [$THE] <kind= ~ > {_OF_PAGE}", f"$READ $THE <kind= ~ > {_OF_PAGE}")
 def _read_all(found: Slots, draft: Draft) -> None:
-    kinds = {
-        "link": "links",
-        "button": "buttons | botoes",
-        "heading": "headings | titulos | cabecalhos",
-        "row": "rows | linhas",
-        "item": "items | itens",
-        "table": "tables | tabelas",
-    }
-    role = next((role for role, words in kinds.items() if found["kind"].fits(words)), None)
+    role = found["kind"].kind_in(_PLURALS)
     if not role:
         raise UnreadError
     draft.add("BROWSER_EXTRACT", target={"role": role}, all=True)
@@ -96,14 +99,15 @@ def _read_all(found: Slots, draft: Draft) -> None:
     f"$READ [$THE] (attribute | atributo) <attribute= ~ > $OF <target> {_KEPT}",
     f"$READ [$THE] <attribute= ~ > attribute $OF <target> {_KEPT}",
     f"$READ [$THE] <attribute= href | src > $OF <target> {_KEPT}",
-    f"$READ [[$THE] (text | texto | value | valor | content | conteudo) ($OF | $IN)] <target> {_KEPT}",
 )
-def _read(found: Slots, draft: Draft) -> None:
+def _read_attribute(found: Slots, draft: Draft) -> None:
     element = element_of(found["target"])
-    if (target := element.get("target")) and not target.role and not found["target"].quoted:
-        raise UnreadError  # "the price" describes something, and is not its text
-    attribute = found["attribute"].text if "attribute" in found else None
-    draft.add("BROWSER_EXTRACT", attribute=attribute, save_as=_kept(found), **element)
+    draft.add("BROWSER_EXTRACT", attribute=found["attribute"].text, save_as=_kept(found), **element)
+
+
+@RULES.on(f"$READ <source> {_KEPT}")
+def _read(found: Slots, draft: Draft) -> None:
+    draft.add("BROWSER_EXTRACT", save_as=_kept(found), **source_of(found["source"]))
 
 
 def _negated(found: Slots) -> bool:

@@ -1,23 +1,38 @@
-"""Commands that fill in a form."""
+"""Commands that type into a form and send it."""
 
 from typing import Any
 
 from data_contracts.browser_plan import Target
 from lastro.browser.planner.draft import Draft, Rules
-from lastro.browser.planner.literals import name_of, names_of, text_of
+from lastro.browser.planner.literals import text_of
 from lastro.browser.planner.phrases import Phrase, Slots, UnreadError
 from lastro.browser.planner.sites import address_of
-from lastro.browser.planner.targets import element_of, target_of
+from lastro.browser.planner.targets import element_of
+from lastro.browser.planner.tokens import PLACEHOLDER
+from lastro.browser.planner.vocabulary import TEXT_ROLES
 
 RULES = Rules()
-_USER_FIELD = Target(role="textbox")
+_USER_FIELD = Target(role="username")
 _PASSWORD_FIELD = Target(role="password")
-_CREDENTIALS = "[$THE] [$USER] [:] <user> [$AND] [$WITH] [$THE] $PASSWORD [:] <password= ~ >"
-_FIELDS = "$IN [$THE] ([text] fields | form | campos [de texto] | formulario)"
-_CHOICES = "[$THE] (option | options | opcao | opcoes | value | valor)"
+_AND_PASSWORD = "[$AND] [$WITH] [$THE] $PASSWORD [:] <password= ~ >"
+_FIELDS = "([text | password] (fields | boxes) | campos [de (texto | senha)])"
+_CASE = (
+    "(in | em | com) [all] [letras] (<upper= upper case | uppercase | capital | capitals | maiusculas"
+    " | caixa alta > | <lower= lower case | lowercase | minusculas | caixa baixa >) [letters]"
+)
+_TEXT_THEN_FIELD = (
+    "<text= [[$THE] $TEXT] § > ($IN | as | como | for) <field>",
+    "<text+> $IN <field= [$THE] [$ORDINAL] $ROLE [~] [~] [~] [~] >",
+    "<text+> $IN <field= the ~ [~] [~] [~] [~] >",
+    "<text= ~ [am | pm] > (as | como) <field= [$THE] ~ [~] >",
+    "<text+> $IN <field>",
+)
 
 
-@RULES.on(f"($LOG_IN | $ENTER | $OPEN) [[$TO | $IN] <site>] ($WITH | as | como) {_CREDENTIALS}")
+@RULES.on(
+    "($LOG_IN | $ENTER | $OPEN) [[$TO | $IN] <site>] ($WITH | as | como)"
+    f" [$THE] [$USER] [:] <user= ~ > {_AND_PASSWORD}"
+)
 def _log_in(found: Slots, draft: Draft) -> None:
     if "site" in found:
         draft.add("BROWSER_NAVIGATE", url=address_of(found["site"], draft.sites))
@@ -26,24 +41,40 @@ def _log_in(found: Slots, draft: Draft) -> None:
     draft.implied = True
 
 
-@RULES.on(f"($TYPE | $FILL) [$THE] $USER [:] <user= ~ > $AND [$THE] $PASSWORD [:] <password= ~ > [{_FIELDS}]")
+@RULES.on(
+    f"($TYPE | $FILL) [$THE] $USER [:] <user= ~ > {_AND_PASSWORD} [$IN [$THE] ({_FIELDS} | form | "
+    "formulario)]",
+    "$TYPE [$THE] $PASSWORD [:] <password= ~ >",
+    "$TYPE $THE (username | user | usuario | login) [:] <user= ~ >",
+)
 def _credentials(found: Slots, draft: Draft) -> None:
-    if len(found["user"]) > 1 or found["user"].fits("$USER | $POINTER"):
+    for kind, field in (("user", _USER_FIELD), ("password", _PASSWORD_FIELD)):
+        if kind in found:
+            if found[kind].fits("$USER | $PASSWORD | $BELOW | $ROLE"):
+                raise UnreadError
+            draft.add("BROWSER_TYPE", target=field, text=text_of(found[kind]))
+
+
+@RULES.on(f"$TYPE [$THE $PASSWORD] <text> ($IN (both | ambos os) | nos dois) <fields= {_FIELDS} >")
+def _type_twice(found: Slots, draft: Draft) -> None:
+    role = "password" if found["fields"].has("$PASSWORD") else "field"
+    for index in (1, 2):
+        draft.add("BROWSER_TYPE", target=Target(role=role, index=index, among=2), text=text_of(found["text"]))
+
+
+@RULES.on(f"$TYPE <text> {_CASE} [$IN <field>]", f"$TYPE <text= § > $IN <field> {_CASE}")
+def _type_in_case(found: Slots, draft: Draft) -> None:
+    if PLACEHOLDER.search(text := text_of(found["text"], closed=True)):
         raise UnreadError
-    draft.add("BROWSER_TYPE", target=_USER_FIELD, text=text_of(found["user"]))
-    draft.add("BROWSER_TYPE", target=_PASSWORD_FIELD, text=text_of(found["password"]))
-
-
-@RULES.on("$TYPE [$THE] $PASSWORD [:] <password= ~ >", "$TYPE $THE $USER [:] <user= ~ >")
-def _credential(found: Slots, draft: Draft) -> None:
-    ((kind, value),) = found.items()
-    draft.add("BROWSER_TYPE", target=_USER_FIELD if kind == "user" else _PASSWORD_FIELD, text=text_of(value))
+    field = field_of(found["field"]) if "field" in found else {}
+    draft.add("BROWSER_TYPE", text=text.upper() if "upper" in found else text.lower(), **field)
 
 
 @RULES.on("$FILL [[$THE] (form | formulario) [$WITH]] [:] <pairs>", "$SET <pairs>")
 def _fill(found: Slots, draft: Draft) -> None:
-    for pair in _pairs(found["pairs"], "<field> ($WITH | : | = | to | para | as | como) <text>"):
-        draft.add("BROWSER_TYPE", text=text_of(pair["text"]), **_field(pair["field"]))
+    shapes = ("<field> ($WITH | : | =) <text>", "<field> (to | para | as | como) <text>")
+    for pair in _pairs(found["pairs"], *shapes):
+        draft.add("BROWSER_TYPE", text=text_of(pair["text"]), **field_of(pair["field"]))
 
 
 @RULES.on(
@@ -52,24 +83,17 @@ def _fill(found: Slots, draft: Draft) -> None:
     "$TYPE $IN <field> <text= § >",
 )
 def _type_after_field(found: Slots, draft: Draft) -> None:
-    draft.add("BROWSER_TYPE", text=text_of(found["text"]), **_field(found["field"]))
+    draft.add("BROWSER_TYPE", text=text_of(found["text"]), **field_of(found["field"]))
 
 
 @RULES.on("($TYPE [in] | $FILL [$WITH]) <pairs>")
 def _type_into(found: Slots, draft: Draft) -> None:
-    shapes = (
-        "<text= [[$THE] $TEXT] § > ($IN | as | como | for) <field>",
-        "<text+> $IN <field= [$THE] [$ORDINAL] $ROLE [~] [~] [~] [~] >",
-        "<text+> $IN <field= the ~ [~] [~] [~] [~] >",
-        "<text+> $IN <field>",
-    )
-    for pair in _pairs(found["pairs"], *shapes):
-        text, field = pair["text"], pair["field"]
+    for pair in _pairs(found["pairs"], *_TEXT_THEN_FIELD):
+        text, field = pair["text"].without("$THE ($PASSWORD | $USER)"), pair["field"]
         loose = not text.has("§") and len(text) > 1 and not text.typed.istitle()
-        if loose and not field.has("$ROLE | §") and not field.fits("$THE ~"):
+        if loose and not field.has("$ROLE | §") and not field.opening("$THE ~"):
             raise UnreadError  # "digite eu moro em Recife" may be all text
-        text = text.without("$THE ($PASSWORD | $USER)")
-        draft.add("BROWSER_TYPE", text=text_of(text, closed=True), **_field(field))
+        draft.add("BROWSER_TYPE", text=text_of(text, closed=True), **field_of(field))
 
 
 @RULES.on("$TYPE [in] <text>")
@@ -79,52 +103,16 @@ def _type(found: Slots, draft: Draft) -> None:
     draft.add("BROWSER_TYPE", text=text_of(found["text"]))
 
 
+@RULES.on("($TYPE | $FILL) $THE <field= ~ [~] > <text= § >")
+def _type_named(found: Slots, draft: Draft) -> None:
+    draft.add("BROWSER_TYPE", text=found["text"].text, **field_of(found["field"]))
+
+
 @RULES.on("$CLEAR <field>")
 def _clear(found: Slots, draft: Draft) -> None:
     if not found["field"].has("$ROLE"):
         raise UnreadError  # "clear the cart"
-    draft.add("BROWSER_TYPE", text="", **_field(found["field"]))
-
-
-@RULES.on(
-    "($CHECK | <off= $UNCHECK >) <targets>",
-    "$SELECT <targets= [$THE] [~] [~] [~] (checkbox | radio [button]) >",
-)
-def _check(found: Slots, draft: Draft) -> None:
-    if found["targets"].opening("that | if | whether | out"):
-        raise UnreadError
-    for item in names_of(found["targets"].without("[$THE] (checkboxes | options | opcoes | caixas)")):
-        element = element_of(item, "choice")
-        if target := element.get("target"):
-            role = {"field": "checkbox", "option": "choice"}.get(target.role, target.role)
-            if role not in ("checkbox", "radio", "choice"):
-                raise UnreadError
-            element = {"target": target.model_copy(update={"role": role})}
-        draft.add("BROWSER_CHECK", checked="off" not in found, **element)
-
-
-@RULES.on(
-    "$SELECT <values+> ($IN | from | as | como) <list>", "$SELECT <values> $OF <list= [$THE] $ROLE [~] [~] >"
-)
-def _select_from(found: Slots, draft: Draft) -> None:
-    element = element_of(found["list"], "select")
-    if (target := element.get("target")) and target.role in ("field", "menuitem"):
-        element = {"target": target.model_copy(update={"role": "select"})}
-    draft.add("BROWSER_SELECT", value=_values(found["values"]), **element)
-
-
-@RULES.on("$SELECT <values>")
-def _select(found: Slots, draft: Draft) -> None:
-    values = found["values"]
-    if values.opening("$THE ~ | $ROLE ~") and not values.opening(_CHOICES):
-        target = target_of(values)
-        if target.role in ("checkbox", "radio"):
-            draft.add("BROWSER_CHECK", target=target, checked=True)
-            return
-        if target.role in ("tab", "link", "button", "menuitem"):
-            draft.add("BROWSER_CLICK", target=target)
-            return
-    draft.add("BROWSER_SELECT", value=_values(values))
+    draft.add("BROWSER_TYPE", text="", **field_of(found["field"]))
 
 
 @RULES.on("$SUBMIT [[$THE] (form | formulario)]")
@@ -133,18 +121,9 @@ def _submit(found: Slots, draft: Draft) -> None:
     draft.add("BROWSER_CLICK", target=Target(role="submit"))
 
 
-def _values(phrase: Phrase) -> str | list[str]:
-    named = phrase.match("the <name> option")
-    items = names_of(named["name"] if named else phrase.without(_CHOICES))
-    if any(item.opening("($THE | $ORDINAL) ~") and item.typed[0].islower() for item in items):
-        raise UnreadError
-    values = [name_of(item) for item in items]
-    return values if len(values) > 1 else values[0]
-
-
-def _field(phrase: Phrase) -> dict[str, Any]:
+def field_of(phrase: Phrase) -> dict[str, Any]:
     element = element_of(phrase, "field")
-    if (target := element.get("target")) and target.role not in ("field", "search", "textarea", "slider"):
+    if (target := element.get("target")) and target.role not in TEXT_ROLES | {"slider", "spinner"}:
         raise UnreadError
     return element
 

@@ -2,11 +2,10 @@
 
 from data_contracts.browser_plan import Target
 from lastro.browser.planner.draft import Draft, Rules
-from lastro.browser.planner.literals import name_of, names_of, number_of, query_of
+from lastro.browser.planner.literals import name_of, names_of, number_of, place_of, query_of
 from lastro.browser.planner.phrases import Slots, UnreadError
 from lastro.browser.planner.sites import address_of, url_of
 from lastro.browser.planner.targets import element_of
-from lastro.browser.planner.vocabulary import ORDINALS
 
 RULES = Rules()
 _TAB = "(browser tab | tab | window | aba | guia | janela)"
@@ -46,7 +45,7 @@ def _switch_tab(found: Slots, draft: Draft) -> None:
     elif "number" in found:
         draft.add("BROWSER_SWITCH_TAB", tab=number_of(found["number"]))
     else:
-        draft.add("BROWSER_SWITCH_TAB", tab=ORDINALS[found["place"].key] if "place" in found else None)
+        draft.add("BROWSER_SWITCH_TAB", tab=place_of(found["place"]) if "place" in found else None)
 
 
 @RULES.on("($OPEN | $ENTER | $BACK) [$TO | $IN] <site>")
@@ -81,9 +80,11 @@ def _search(found: Slots, draft: Draft) -> None:
     "$SCROLL [[$THE] $PAGE]",
 )
 def _scroll(found: Slots, draft: Draft) -> None:
-    way = next(way for way, words in _WAYS.items() if "way" not in found or found["way"].fits(words))
+    way = found["way"].kind_in(_WAYS) if "way" in found else "down"
     amount = number_of(found["amount"]) if "amount" in found else None
     inside = element_of(found["inside"]) if "inside" in found else {}
+    if (target := inside.get("target")) and not (target.role or found["inside"].quoted):
+        raise UnreadError  # "scroll slowly down"
     draft.add("BROWSER_SCROLL", direction=way, amount=amount, **inside)
 
 

@@ -1,23 +1,46 @@
 """Commands for the mouse and the keyboard."""
 
-from data_contracts.browser_plan import Target
+import re
+
+from data_contracts.browser_plan import Criterion, Target
 from lastro.browser.planner.draft import Draft, Rules
+from lastro.browser.planner.literals import name_of
 from lastro.browser.planner.phrases import Phrase, Slots, UnreadError
-from lastro.browser.planner.targets import element_of, target_of
-from lastro.browser.planner.vocabulary import KEYS, MODIFIERS
+from lastro.browser.planner.targets import element_of, target_of, with_role
+from lastro.browser.planner.vocabulary import KEYS, MODIFIERS, TEXT_ROLES
 
 RULES = Rules()
 _SUBMITS = "$LOG_IN | $ENTER | $SEARCH | $SUBMIT | acessar | ok | go"
-
-
-@RULES.on(
-    "($PRESS | de) [$THE] [key | tecla] <key> [key] [$IN <target>]",
+_PATH_MARK = re.compile(r"->|[>\u2192\u00bb]")
+_HIDING_PLACES = (
+    "[$THE] (tabs | sections | menu | menus | [file] tree | abas | secoes | arvore [de arquivos])"
 )
+_LOOK_THROUGH = (
+    "(($SWITCH | $EXPAND | $OPEN | look | percorra) [between | through | in | entre | pelas | pelos | pela]"
+    f" {_HIDING_PLACES} [$BELOW] [,] (to | para | . | , | and | e))"
+)
+
+
+@RULES.on("($PRESS | de) [$THE] [key | tecla] <key> [key] [$IN <target>]")
 def _press(found: Slots, draft: Draft) -> None:
     key = _key(found["key"])
     if key == "Enter":
         draft.drop_implied()
     draft.add("BROWSER_PRESS", key=key, **(element_of(found["target"], "field") if "target" in found else {}))
+
+
+@RULES.on("($CLICK | $SELECT | $OPEN) [$IN | $TO] [[$THE] menu] <path>")
+def _follow_path(found: Slots, draft: Draft) -> None:
+    typed = found["path"].typed
+    if found["path"].quoted or not _PATH_MARK.search(typed):
+        raise UnreadError
+    *parents, last = (name_of(Phrase.of(part)) for part in _PATH_MARK.split(typed))
+    draft.add("BROWSER_CLICK", target=Target(name=last), via=parents)
+
+
+@RULES.on(f"[{_LOOK_THROUGH}] ($FIND | $SEARCH) (and | e) $CLICK [$IN] <target>")
+def _find_and_click(found: Slots, draft: Draft) -> None:
+    draft.add("BROWSER_CLICK", reveal=True, **element_of(found["target"]))
 
 
 @RULES.on("$DOUBLE_CLICK [$IN | sobre] <target>")
@@ -36,23 +59,27 @@ def _click(found: Slots, draft: Draft) -> None:
     draft.add("BROWSER_CLICK", **element)
 
 
+@RULES.on(
+    "($EXPAND | <closed= $COLLAPSE >) <target>",
+    "$OPEN <target= [$THE] (secao ~ [~] [~] | ~ [~] [~] section) >",
+)
+def _expand(found: Slots, draft: Draft) -> None:
+    element = with_role(element_of(found["target"], "section"), {"menuitem": "section", "item": "section"})
+    draft.add("BROWSER_CLICK", expanded="closed" not in found, **element)
+
+
 @RULES.on("($OPEN | follow | siga) [$TO] <target>")
 def _follow(found: Slots, draft: Draft) -> None:
     target = target_of(found["target"])
-    if target.role not in ("link", "tab", "menuitem", "section") or found["target"].has("new | nova"):
+    if target.role not in ("link", "tab", "menuitem") or found["target"].has("new | nova"):
         raise UnreadError
     draft.add("BROWSER_CLICK", target=target)
-
-
-@RULES.on("$EXPAND <target>")
-def _expand(found: Slots, draft: Draft) -> None:
-    draft.add("BROWSER_CLICK", **element_of(found["target"], "section"))
 
 
 @RULES.on("$FOCUS [$IN] <target>")
 def _focus(found: Slots, draft: Draft) -> None:
     element = element_of(found["target"], "field")
-    if "target" not in element or element["target"].role not in ("field", "search", "textarea"):
+    if "target" not in element or element["target"].role not in TEXT_ROLES:
         raise UnreadError  # a click would do more than focus it
     draft.add("BROWSER_CLICK", **element)
 
@@ -62,17 +89,19 @@ def _hover(found: Slots, draft: Draft) -> None:
     draft.add("BROWSER_HOVER", **element_of(found["target"]))
 
 
-@RULES.on("$CLOSE <target>")
+@RULES.on("$CLOSE <dialog> [(by clicking [on] | clicando $IN) <button>]")
 def _close(found: Slots, draft: Draft) -> None:
-    dialog = target_of(found["target"])
-    if dialog.role != "dialog":
+    if (dialog := target_of(found["dialog"])).role != "dialog":
         raise UnreadError
-    draft.add("BROWSER_CLICK", target=Target(role="button", name="Close", within=dialog))
+    button = target_of(found["button"]) if "button" in found else Target(role="button", name="Close")
+    draft.add("BROWSER_CLICK", target=button.model_copy(update={"within": dialog}))
+    draft.expect(Criterion(subject="element", test="exists", target=dialog, negate=True))
 
 
 def _key(phrase: Phrase) -> str:
-    *held, last = (part.strip() for part in Phrase.of(phrase.text).key.split("+"))
-    key = KEYS.get(last) or (last if held and len(last) == 1 else None)
-    if not key or not all(each in MODIFIERS for each in held):
+    *held, last = map(Phrase.of, phrase.text.split("+"))
+    is_letter = bool(held) and len(last.key) == 1
+    names = [*(each.kind_in(MODIFIERS) for each in held), last.key if is_letter else last.kind_in(KEYS)]
+    if not all(names):
         raise UnreadError
-    return "+".join([*(MODIFIERS[each] for each in held), key])
+    return "+".join(filter(None, names))
