@@ -27,7 +27,13 @@ from tests.support.market import market_on_loopback
 DELAYS = {"brapi": 0.3, "tavily": 1.0, "serper": 0.5}
 THREE_SOURCES = "me dá o preço da PETR4, o que os analistas dizem e o endereço da sede"
 TICKERS = [f"ABC{letter}3" for letter in "ABCDEFGHIJKLMNOPQRST"]
-WORDINGS = ["cotação de {}", "{} tá quanto", "qual o P/L de {}", "dividend yield de {}", "quanto {} variou ontem"]
+WORDINGS = [
+    "cotação de {}",
+    "{} tá quanto",
+    "qual o P/L de {}",
+    "dividend yield de {}",
+    "quanto {} variou ontem",
+]
 SECONDS_BETWEEN_QUESTIONS = 0.5
 
 
@@ -38,7 +44,7 @@ def timed(action):
 
 
 def complete(*answers):
-    if wrong := [answer for answer in answers if answer.status != "sucesso_completo"]:
+    if wrong := [answer for answer in answers if answer.status != "sucesso_completo" or answer.advertencias]:
         sys.exit(f"not a complete answer: {wrong[0]}")
 
 
@@ -62,7 +68,11 @@ def bare(market, client):
     def resend(source):
         sent = market.requests(source)[-1]
         url = f"{market.servers[source].url}{sent.path}?{sent.raw_query}"
-        return client.request(sent.method, url, content=sent.body, headers=sent.headers).raise_for_status().json()
+        return (
+            client.request(sent.method, url, content=sent.body, headers=sent.headers)
+            .raise_for_status()
+            .json()
+        )
 
     with ThreadPoolExecutor() as threads:
         return list(threads.map(resend, DELAYS))

@@ -43,7 +43,8 @@ class LastroFlow(Flow[P, R]):
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """What the server keeps of a direct call: no document, private text or CPF."""
         plain = {name: _public(name, value) for name, value in parameters.items()}
-        masked: dict[str, Any] = json.loads(mask(json.dumps(super().serialize_parameters(plain))))
+        text = json.dumps(super().serialize_parameters(plain), ensure_ascii=False)
+        masked: dict[str, Any] = json.loads(mask(text.encode(errors="replace").decode()))
         return masked
 
     def with_options(self, **options: Any) -> Flow[P, R]:

@@ -26,7 +26,7 @@ _THREADS = 16
 
 @lastro_flow("market-research", threads=_THREADS)
 def research_market(
-    objetivo: str,
+    objetivo: str = "",
     contexto: str | None = None,
     tickers: list[str] | None = None,
     periodo: str | None = None,

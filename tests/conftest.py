@@ -10,10 +10,10 @@ import httpx
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
 
-from lastro.browser import hosts
-from lastro.browser.executors.chromium import find_browser
-from lastro.browser.executors.driver import StartError
+from lastro.browser import hosts, installed
+from lastro.cli.main import app
 from tests.support import services
 from tests.support.market import SOURCES, market_on_loopback
 from tests.support.office import Office
@@ -63,13 +63,15 @@ def postgres():
         yield url
 
 
+@pytest.fixture(scope="session")
+def installed_chromium():
+    if not (installed.find(None) or installed.download()):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(installed.HOW_TO_GET_ONE)
+
+
 @pytest.fixture
-def chromium(home):
+def chromium(installed_chromium, home):
     """Ends the sessions that the test left open."""
-    try:
-        find_browser(None)
-    except StartError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
     yield
     for folder in home.glob("browser/sessions/*"):
         hosts.end(folder)
@@ -159,6 +161,12 @@ def shared():
     if not (folder := ROOT.parent / "shared").is_dir():
         pytest.skip("../shared is not there")
     return folder
+
+
+@pytest.fixture
+def cli():
+    """Runs a command in this process, which has imported Prefect already."""
+    return lambda *arguments: CliRunner().invoke(app, list(arguments), catch_exceptions=False)
 
 
 @pytest.fixture

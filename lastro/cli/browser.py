@@ -1,7 +1,5 @@
 """`lastro browser`."""
 
-import subprocess
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -171,6 +169,7 @@ def extension() -> None:
 @app.command()
 def install() -> None:
     """Download Playwright's Chromium, for a machine that has no Chrome or Chromium."""
-    raise typer.Exit(
-        FAILED if subprocess.call([sys.executable, "-m", "playwright", "install", "chromium"]) else 0
-    )
+    from lastro.browser import installed
+
+    if not installed.download():
+        raise typer.Exit(FAILED)

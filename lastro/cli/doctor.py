@@ -13,6 +13,8 @@ from pathlib import Path
 
 from data_contracts.credit_sources import Api, Conexao, Fonte
 from data_contracts.doctor import Diagnostico, Verificacao
+from lastro.browser import installed
+from lastro.browser.settings import BrowserSettings
 from lastro.cli.flow_runner import prefect_problem, running_flow
 from lastro.core.database import REVISION, open_store
 from lastro.core.errors import LastroError, UsageError
@@ -42,6 +44,7 @@ def diagnose(sources_file: Path | None, *, live: bool = False) -> Diagnostico:
         "store": _store,
         "prefect": _prefect,
         "backlog": _backlog,
+        "browser": _browser,
     }
     checks |= _live_checks() if live else {"research": _research_keys}
     if sources_file:
@@ -98,6 +101,12 @@ def _backlog() -> str:
     if troubled := [s.id_fonte for s in sources if s.ultima_falha or stuck & s.pendencias.keys()]:
         raise _Advice(f"failures wait in {', '.join(troubled)}; see lastro credit status and pending")
     return f"no failure waits in {len(sources)} source(s)"
+
+
+def _browser() -> str:
+    if not (found := installed.find(configured := load(BrowserSettings).path)):
+        raise _Advice(installed.why_none(configured))
+    return f"{found} is installed"
 
 
 def _research_keys() -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,7 +60,7 @@ def staged(settings: Settings, name: str) -> Iterator[Any]:
 @contextmanager
 def given_or_staged(settings: Settings, value: object) -> Iterator[Any]:
     """A flow's parameter as it is or, if it is the id of a staged document, that document."""
-    if isinstance(value, str) and value.startswith(PREFIX):
+    if isinstance(value, str) and re.fullmatch(rf"{PREFIX}[\w-]{{22}}", value):
         with staged(settings, value) as document:
             yield document
     else:

@@ -5,16 +5,8 @@ import os
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from lastro.cli.main import app
 from tests.support.market import KEYS
-
-
-@pytest.fixture
-def cli():
-    """In this process, which has imported Prefect already."""
-    return lambda *arguments: CliRunner().invoke(app, list(arguments), catch_exceptions=False)
 
 
 def lines(done):

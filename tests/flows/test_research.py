@@ -93,6 +93,12 @@ def test_blocks_give_what_the_environment_does_not(flow, market, monkeypatch):
         Brapi.delete("default")
 
 
+def test_odd_or_missing_parameters_get_an_answer(flow):
+    assert flow().erro == "Parâmetros obrigatórios faltando: ['objetivo']"
+    assert flow("petr4", "staged: not an id").status == "sucesso_completo"
+    assert flow("petr4 \ud800").erro.startswith("Parâmetro inválido")
+
+
 def test_a_batch_answers_in_order_and_makes_equal_calls_once(flow, market):
     asked = [
         "cotação petr4",
@@ -132,7 +138,9 @@ def test_the_deployment_runs_with_a_staged_context(prefect, market, kept):
         "--no-prompt", "deploy", "-n", "research", "-p", pool, "--prefect-file", "deployments/prefect.yaml"
     )
     deployment = httpx.get(f"{prefect}/deployments/name/market-research/research").raise_for_status().json()
-    assert deployment["parameter_openapi_schema"]["required"] == ["objetivo"]
+    assert deployment["parameter_openapi_schema"]["properties"]["objetivo"]["description"].startswith(
+        "The question"
+    )
     parameters = {"objetivo": "qual o preço dela?", "contexto": stage("falávamos de VALE3")}
     run = httpx.post(
         f"{prefect}/deployments/{deployment['id']}/create_flow_run", json={"parameters": parameters}

@@ -1,17 +1,10 @@
-"""Finds a Chromium, and says how to start it."""
+"""How every executor starts its Chromium."""
 
 import os
-import shutil
-from pathlib import Path
 
+from lastro.browser import installed
 from lastro.browser.executors.driver import VIEWPORT, StartError
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
-_PLACES = (
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
-)
 _QUIET = (
     "--disable-background-networking",
     "--disable-component-update",
@@ -24,14 +17,9 @@ _QUIET = (
 
 
 def find_browser(configured: str | None, bundled: str | None = None) -> str:
-    """The configured one, else Playwright's own, else one that is installed."""
-    if configured:
-        if found := shutil.which(Path(configured).expanduser()):
-            return found
-        raise StartError(f"LASTRO_BROWSER_PATH: {configured} is not a program")
-    if found := next(filter(None, map(shutil.which, filter(None, (bundled, *_NAMES, *_PLACES)))), None):
+    if found := installed.find(configured) or (not configured and bundled and installed.find(bundled)):
         return found
-    raise StartError("no Chromium was found; run `lastro browser install`, or set LASTRO_BROWSER_PATH")
+    raise StartError(installed.why_none(configured))
 
 
 def is_root() -> bool:

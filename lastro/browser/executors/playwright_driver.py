@@ -37,7 +37,7 @@ class PlaywrightDriver:
         try:
             self._context = self._start(launch, proxy_port)
             self.current = self._id(self._context.new_page())
-        except (pw.Error, OSError, StartError) as error:
+        except Exception as error:  # a driver that dies at once raises a bare one
             self.close()
             raise StartError(str(error).strip().partition("\n")[0]) from None
 
