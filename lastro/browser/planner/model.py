@@ -196,13 +196,6 @@ _EXAMPLES: list[tuple[str, str, list[tuple[str, int | str | None, str | None]], 
         None,
         None,
     ),
-    (
-        'Title: Sócios\n[1] textbox "Nome"\n[2] textbox "Documento"\n[3] button "Gravar"',
-        "Cadastre Rui, documento {{cpf:1}}",
-        [("type", 1, "Rui"), ("type", 2, "{{cpf:1}}"), ("click", 3, None)],
-        None,
-        None,
-    ),
 ]
 
 
@@ -215,8 +208,7 @@ def _prompt(turn: _Turn, room: int) -> list[Message]:
             "question": question,
         }
         messages.append({"role": "user", "content": f"<page>\n{page}\n</page>\nGoal: {goal}"})
-        compact = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
-        messages.append({"role": "assistant", "content": compact})
+        messages.append({"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)})
     lines = ["<page>", *_page_lines(turn, room), *_history_lines(turn, room), "</page>"]
     lines += [f"The address of {name} is {url}" for name, url in turn.sites.items()]
     return [*messages, {"role": "user", "content": "\n".join([*lines, f"Goal: {turn.cpfs.hide(turn.goal)}"])}]
