@@ -94,11 +94,8 @@ def replay_credit(
 def _sources(
     settings: Settings, given: str | Path | dict[str, Any], source: str | None
 ) -> Iterator[SourcesFile]:
-    if isinstance(given, str) and given.startswith(staging.PREFIX):
-        with staging.staged(settings, given) as document:
-            yield load_sources(document, source or None)
-    else:
-        yield load_sources(given, source or None)
+    with staging.given_or_staged(settings, given) as document:
+        yield load_sources(document, source or None)
 
 
 def _seven_stages(asked: request.Request, settings: Settings) -> ResultadoExecucao:

@@ -3,11 +3,7 @@
 None is cached, and Prefect retries none: the router itself repeats only what surely did not happen.
 """
 
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
-
-from prefect import Task, get_run_logger
-from prefect.cache_policies import NO_CACHE
+from prefect import get_run_logger
 
 from data_contracts.browser import PageSnapshot, SessionResult
 from data_contracts.browser_plan import Action
@@ -15,28 +11,20 @@ from lastro.browser import conduct
 from lastro.browser.conduct import Run
 from lastro.browser.executors.remote import RemoteBrowser
 from lastro.browser.router import Routed
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from tasks.base import plain_task
 
 
-def _task(name: str, run_name: str = "") -> Callable[[Callable[P, R]], Task[P, R]]:
-    return lambda fn: Task(
-        fn, name=name, task_run_name=run_name or name, cache_policy=NO_CACHE, persist_result=False
-    )
-
-
-@_task("planner")
+@plain_task("planner")
 def plan(run: Run, instruction: str | None, given: object) -> None:
     conduct.plan(run, instruction, given)
 
 
-@_task("model planner")
+@plain_task("model planner")
 def plan_with_model(run: Run, page: PageSnapshot) -> None:
     conduct.plan_with_model(run, page)
 
 
-@_task("router", "router {action.action}")
+@plain_task("router", "router {action.action}")
 def route(run: Run, action: Action) -> Routed:
     routed = run.router.route(action, RemoteBrowser)
     codes = ", ".join(finding.code for finding in routed.result.verification.findings)
@@ -47,11 +35,11 @@ def route(run: Run, action: Action) -> Routed:
     return routed
 
 
-@_task("router snapshot")
+@plain_task("router snapshot")
 def look(run: Run) -> PageSnapshot:
     return run.router.look(RemoteBrowser)
 
 
-@_task("reporter")
+@plain_task("reporter")
 def report(run: Run) -> SessionResult:
     return conduct.conclude(run)

@@ -4,12 +4,7 @@ None is cached, since each depends on the store. None is retried as a whole: req
 one inside collect and send, and whatever a failed run did not commit is read again by the next.
 """
 
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
-
-from prefect import Task
 from prefect.artifacts import create_markdown_artifact
-from prefect.cache_policies import NO_CACHE
 
 from data_contracts.credit import DadosBrutosFonte, PlanoBusca, ResultadoExecucao
 from lastro.core.errors import SourceError
@@ -17,21 +12,15 @@ from lastro.credit import summary
 from lastro.credit.handoffs import Collected, Handoff
 from lastro.credit.run import Run
 from lastro.credit.stages import classify, collect, normalise, payloads, plan, reconcile, send
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from tasks.base import plain_task
 
 
-def _stage(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
-    return lambda fn: Task(fn, name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
-
-
-@_stage("1 plan")
+@plain_task("1 plan")
 def plan_reads(run: Run) -> PlanoBusca:
     return plan.plan(run)
 
 
-@_stage("2 collect")
+@plain_task("2 collect")
 def collect_source(run: Run, position: int) -> DadosBrutosFonte:
     """Fails, in Prefect too, when the source did. What it read whole before that still counts."""
     source = run.sources[position]
@@ -41,27 +30,27 @@ def collect_source(run: Run, position: int) -> DadosBrutosFonte:
     return envelope
 
 
-@_stage("3 normalise")
+@plain_task("3 normalise")
 def normalise_events(run: Run, collected: Collected) -> Handoff:
     return normalise.normalise(run, collected)
 
 
-@_stage("4 classify")
+@plain_task("4 classify")
 def classify_events(run: Run, normalised: Handoff) -> Handoff:
     return classify.classify(run, normalised)
 
 
-@_stage("5 build payloads")
+@plain_task("5 build payloads")
 def build_payloads(run: Run, classified: Handoff) -> Handoff:
     return payloads.build_payloads(run, classified)
 
 
-@_stage("6 send")
+@plain_task("6 send")
 def send_updates(run: Run, built: Handoff) -> Handoff:
     return send.send(run, built)
 
 
-@_stage("7 reconcile")
+@plain_task("7 reconcile")
 def reconcile_run(run: Run, replies: Handoff) -> ResultadoExecucao:
     result = reconcile.reconcile(run)
     create_markdown_artifact(summary.markdown(result), "credit-reconciliation", summary.headline(result))

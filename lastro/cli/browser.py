@@ -164,6 +164,7 @@ def extension() -> None:
     say(f"  {EXTENSION_FOLDER}")
     say("Then paste this token in the extension's options, and run with --executor extension:")
     say(f"  {token}")
+    say("That executor now waits for your Chrome. Delete extension-token in LASTRO_HOME to undo this.")
 
 
 @app.command()
