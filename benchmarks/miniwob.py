@@ -4,9 +4,8 @@
 
 It installs the `miniwob` package into a temporary folder, and runs in one warm session, with no model and
 without Prefect. A script added to each page seeds and starts the episode, hides the reward display, and lifts
-the time limit to two minutes. It keeps the instruction and the reward in `sessionStorage`, and tells them to
-this process only from a page of its own, so the product sees no reward and no request that the task would
-not make.
+the time limit to two minutes. The reward is reported only after the instruction has ended, from another page,
+so the product never sees it.
 
 Solved is a raw reward of exactly 1. Falsely verified is the status `verified` with any other reward.
 """
@@ -37,6 +36,7 @@ EXPLICIT = """
     enter-password enter-date login-user click-test-2 click-button-sequence
 """
 COLUMNS = ("solved", "solved and verified", "declined", "failed or unverified", "falsely verified")
+SUBMIT = "Then submit the form."
 EPISODE = """
 <style>#reward-display, #click-canvas { display: none !important }</style>
 <script>
@@ -83,6 +83,7 @@ class Pages:
 class Episode:
     """`reward` is None if the page had not ended the episode."""
 
+    seed: int
     instruction: str
     status: str
     declined: bool
@@ -102,13 +103,15 @@ def install(folder):
     return folder / "miniwob" / "html"
 
 
-def play(surfer, pages, task, seed):
+def play(surfer, pages, task, seed, more=""):
     surfer.run(step("NAVIGATE", url=f"{pages.url}/miniwob/{task}.html?seed={seed}"))
     instruction = pages.heard["/instruction"].get(timeout=30)
-    done = surfer.run(instruction=instruction)
+    done = surfer.run(instruction=instruction + more)
+    if done.plan is None:
+        return Episode(seed, instruction, done.status, declined=True, reward=None, report=done.report)
     surfer.run(step("NAVIGATE", url=pages.url))
     reward = json.loads(pages.heard["/reward"].get(timeout=30))
-    return Episode(instruction, done.status, done.plan is None, reward, done.report)
+    return Episode(seed, instruction, done.status, declined=False, reward=reward, report=done.report)
 
 
 def row(name, episodes):
@@ -122,11 +125,17 @@ def summary(played):
     yield row("**All tasks**", [episode for episodes in played.values() for episode in episodes])
     mostly = sum(2 * sum(e.reward == 1 for e in episodes) > len(episodes) for episodes in played.values())
     yield f"\nTasks with more than half of their episodes solved: {mostly} of {len(played)}"
+
+
+def false_claims(surfer, pages, played):
+    """An episode that the page has not ended is played again and submitted, which changes no count."""
     for task, episodes in played.items():
-        for episode in episodes:
-            if "falsely verified" in episode.columns:
-                judged = "not ended by the page" if episode.reward is None else f"reward {episode.reward:g}"
-                yield f"Falsely verified, {task}, {judged}: {episode.instruction}"
+        for episode in (episode for episode in episodes if "falsely verified" in episode.columns):
+            judged = f"reward {episode.reward}"
+            if episode.reward is None:
+                again = play(surfer, pages, task, episode.seed, f" {SUBMIT}")
+                judged = f'not ended by the page; with "{SUBMIT}" added, reward {again.reward}'
+            yield f"Falsely verified: {task}, seed {episode.seed}, {judged}: {episode.instruction}"
 
 
 def main():
@@ -151,10 +160,11 @@ def main():
                     for episode in played[task] if options.verbose else []:
                         if "solved and verified" not in episode.columns:
                             print(episode, file=sys.stderr)
+                seconds = time.perf_counter() - started
+                print(*summary(played), *false_claims(surfer, pages, played), sep="\n")
             finally:
                 surfer.close()
-    print(*summary(played), sep="\n")
-    print(f"Seeds {seeds[0]} to {seeds[-1]}, {time.perf_counter() - started:.0f} s, ", end="")
+    print(f"Seeds {seeds[0]} to {seeds[-1]}, {seconds:.0f} s, ", end="")
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
 
 

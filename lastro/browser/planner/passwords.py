@@ -27,6 +27,8 @@ _INLINE = re.compile(
     r"(?P<value>(?(url)[^\s/]{1,200}(?=@)|(?:\"[^\"]{1,200}\"|[^\s&]{0,500}[^\s&.,;])))",
     re.IGNORECASE,
 )
+_LOG_IN = "($LOG_IN | $ENTER) ($WITH | as | como) | (credentials | credenciais) [:]"
+_USER_AND_SLASH = re.compile(r"[\w.@+-]{1,200}/(?=[^/])")
 _LONGEST_VALUE = 8
 
 Span = tuple[int, int]
@@ -71,8 +73,20 @@ def _worded(phrase: Phrase) -> Iterator[Span]:
             start = at + length if at != start else start
         elif start is not None and phrase.opening("(and | e | ,) ~ $IN", at):
             start = at + 1
+        if length := phrase.opening(_LOG_IN, at):
+            yield from _second_credential(phrase[at + length : at + length + 4])
         if length := phrase.opening(_SECRET, at) or int(word == QUOTED and _is_label(phrase[at : at + 1])):
             yield from _after(phrase, at + length, reading=reading, labelled=word == QUOTED)
+
+
+def _second_credential(rest: Phrase) -> Iterator[Span]:
+    """Of "ana/abc", "ana / abc" or "ana and abc"."""
+    if rest.opening("~ (/ | and | e) ~") and not rest.opening(
+        f"{_SECRET} | {_NOT_A_VALUE} | $VERB | $GOAL", 2
+    ):
+        yield _span(rest[2:3])
+    elif rest and (user := _USER_AND_SLASH.match(rest[:1].typed)):
+        yield rest.tokens[0].start + user.end(), rest.tokens[0].end
 
 
 def _is_label(quotation: Phrase) -> bool:

@@ -1,43 +1,36 @@
 """From what was observed of a step to whether it is verified."""
 
-import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
 from data_contracts.browser import Finding, Verification
 from data_contracts.browser_plan import Action
-from data_contracts.browser_steps import Notice, Observation, SeenRequest
+from data_contracts.browser_steps import Observation, SeenRequest
 from lastro.browser.findings import against, in_favour, said
-from lastro.core.text import unaccented
+from lastro.browser.rules import signs
 
 _NEED_AN_EFFECT = ("BROWSER_CLICK", "BROWSER_PRESS")
+_OF_CLICKS = ("script_error", "field_refused")
+_OUTCOMES = ("request_ok", "page_loaded", "url_changed", "tab_opened", "downloaded")
 _SENDS_NOTHING = ("BROWSER_TYPE", "BROWSER_HOVER", "BROWSER_SCROLL")
-_TROUBLE = re.compile(
-    r"(?<!no )(?<!sem )(?<!\b0 )(?<!nenhum )\b(errors?|erros?|failed|failure|falha|falhou|invalid[oa]?s?"
-    r"|incorret[oa]s?|incorrect|denied|negad[oa]|recusad[oa]|declined|rejected|rejeitad[oa]|unable to"
-    r"|could ?n.?.t|nao foi possivel|nao (foi|pode ser) salv[oa]|not saved|already (exists|taken|in use)"
-    r"|ja (existe|cadastrad[oa])|is required|(e|campo) obrigatorio|try again|tente novamente|went wrong"
-    r"|deu errado|insuficiente|insufficient)\b"
-)
-_LONGEST_MESSAGE = 160
-
-
-def is_trouble(notice: Notice) -> bool:
-    """By its markup or, if it is short enough to be a message and is not marked a success, by its words."""
-    if notice.tone:
-        return notice.tone == "error"
-    return len(notice.text) <= _LONGEST_MESSAGE and bool(_TROUBLE.search(unaccented(notice.text)))
 
 
 def judge(action: Action, seen: Observation, unknown_criteria: Sequence[str]) -> list[Finding]:
     if seen.failure:
         return [seen.failure]
-    effects = [*seen.effects, *_requests(action, seen), *_dialogs(action, seen), *_notices(action, seen)]
+    effects = [f for f in seen.effects if f.code not in _OF_CLICKS or action.action in _NEED_AN_EFFECT]
+    effects += [*_requests(action, seen), *_dialogs(action, seen), *_notices(action, seen)]
     effects += [in_favour("downloaded", name=f.name, size=f.size, sha256=f.sha256) for f in seen.files]
+    if not seen.came_true:
+        effects += _turned_away(seen)
+    if seen.came_true or any(f.code in _OUTCOMES for f in effects):  # then it was some other handler's
+        effects = [finding for finding in effects if finding.code != "script_error"]
     if seen.came_true or any(notice.tone == "success" for notice in seen.notices):
         effects = [finding for finding in effects if finding.code != "form_returned"]
     if action.action in _NEED_AN_EFFECT and not (effects or seen.own or seen.came_true):
         effects.append(against("no_effect", element=seen.element or action.params.key))
+    if action.action == "BROWSER_TYPE":  # the value that was read back says more
+        effects = [finding for finding in effects if finding.code != "page_changed"]
     found = [*seen.own, *effects, *seen.checked]
     found += [against("criterion_unknown", criterion=sentence) for sentence in unknown_criteria]
     return found + ([] if "after" in seen.screenshots else [against("no_screenshot")])
@@ -75,6 +68,16 @@ def _requests(action: Action, seen: Observation) -> Iterator[Finding]:
             yield finding
 
 
+def _turned_away(seen: Observation) -> Iterator[Finding]:
+    """A write that is redirected to a sign-in page was not done, though every answer is a good one."""
+    for position, request in enumerate(seen.requests):
+        if request.method == "GET" or request.status not in range(300, 400):
+            continue
+        end = next((r for r in seen.requests[position:] if r.status not in range(300, 400)), request)
+        if signs.is_sign_in(end.url) and not signs.may_end_at_sign_in(request.url, seen.element or ""):
+            yield against("sent_to_sign_in", method=request.method, url=request.url, to=end.url)
+
+
 def _of_request(request: SeenRequest) -> Finding:
     what = {"method": request.method, "url": request.url}
     if request.guard:
@@ -93,8 +96,10 @@ def _of_request(request: SeenRequest) -> Finding:
 
 
 def _dialogs(action: Action, seen: Observation) -> Iterator[Finding]:
+    if action.params.dialog and not seen.dialogs:
+        yield against("no_dialog")
     for dialog in seen.dialogs:
-        if dialog.kind == "alert" and is_trouble(Notice(text=dialog.message)):
+        if dialog.kind == "alert" and signs.says_trouble(dialog.message):
             yield against("error_shown", text=dialog.message)
         elif dialog.accepted:
             yield in_favour("dialog_accepted", message=dialog.message)
@@ -108,8 +113,21 @@ def _notices(action: Action, seen: Observation) -> Iterator[Finding]:
     """An error does not count against a plan that expects it, nor against typing into an unfinished form."""
     shown = 0
     for notice in seen.notices:
-        expected = any(text.casefold() in notice.text.casefold() for text in seen.came_true if text)
-        if is_trouble(notice) and not expected and action.action not in _SENDS_NOTHING:
+        if signs.is_under_way(notice):
+            continue
+        if (
+            signs.is_trouble(notice)
+            and not _is_expected(notice.text, seen)
+            and action.action not in _SENDS_NOTHING
+        ):
             yield against("error_shown", text=notice.text)
         elif (shown := shown + 1) <= 3:
             yield in_favour("text_appeared", text=notice.text)
+
+
+def _is_expected(error: str, seen: Observation) -> bool:
+    """A plan that expects "Saved" does not expect "Not saved"."""
+    return any(
+        text.casefold() in error.casefold() and signs.says_trouble(text) >= signs.says_trouble(error)
+        for text in filter(None, seen.came_true)
+    )

@@ -46,8 +46,8 @@ api.calendar = (year, month, day) => {
   const wanted = 12 * year + month - 1;
   const sheet = sheets.find(({ box }) => monthOf(box) === wanted);
   const shown = monthOf((sheet ?? sheets[0]).box);
-  const way = wanted < shown ? EARLIER : LATER;
-  const turns = (element) => namesOf(element).map(folded).some((name) => name.length < 30 && way.test(name) && !/year|\bano\b/.test(name));
+  const [way, other] = wanted < shown ? [EARLIER, LATER] : [LATER, EARLIER];
+  const turns = (element) => namesOf(element).map(folded).some((name) => way.test(name) && !other.test(name) && !/\d|year|\bano\b/.test(name));
   const arrowIn = (box) => [...elements(box)].find((element) => isVisible(element) && turns(element) && !element.querySelector("table"));
   const { box } = sheets[0];
   const element = sheet ? daysOf(sheet.grid)[day - 1] : arrowIn(box) ?? (sheets.length > 1 && arrowIn(box.parentElement));
