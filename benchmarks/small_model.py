@@ -26,7 +26,7 @@ import httpx
 from data_contracts.browser import ActionResult, PageElement, PageSnapshot, Verification
 from data_contracts.browser_plan import Action
 from lastro.browser.planner.model import ForbiddenError, propose
-from lastro.core.errors import SourceError
+from lastro.core.errors import SourceError, UnavailableError
 from lastro.core.llm import InvalidReplyError, Model
 from lastro.core.retry import RetryPolicy
 from tests.support.services import free_port
@@ -144,6 +144,8 @@ def score(url, name):
                     model, case.goal, case.language, case.page, case.history, sites=SITES, secrets=secrets
                 )
             )
+        except UnavailableError as error:
+            sys.exit(f"no score: {error}")
         except SourceError as error:
             steps = [f"error: {error}"]
             refused += isinstance(error, ForbiddenError | InvalidReplyError) and model.fits[-1]
@@ -158,7 +160,7 @@ def score(url, name):
 
 
 def weights(folder, name):
-    return folder / f"{name.rpartition('/')[2]}.gguf"
+    return folder / f"{name.rpartition('/')[2]}-Q8_0.gguf"
 
 
 def program(folder, name):
@@ -177,12 +179,15 @@ def setup(folder, name):
             extras = [f"--with={package}" for package in CONVERTER_PACKAGES]
             python = ["uv", "run", "--no-project", "--python", sys.executable, *extras, "python"]
             subprocess.run([*python, "-m", __spec__.name, "convert", scratch, "--model", name], check=True)
-            Path(scratch, "model.gguf").replace(weights(folder, name))
+            whole, small = Path(scratch, "f16.gguf"), Path(scratch, "q8.gguf")
+            quantize = [program(folder, "llama-quantize"), whole, small, "Q8_0", "1"]
+            subprocess.run(quantize, check=True, capture_output=True)
+            small.replace(weights(folder, name))
     print(weights(folder, name))
 
 
 def convert(folder, name):
-    """Downloads the model and writes it as `model.gguf`. It needs the extra packages."""
+    """Downloads the model and writes it as `f16.gguf`. It needs the extra packages."""
     import gguf
     import ml_dtypes  # noqa: F401 (teaches NumPy the weights' bfloat16)
     from huggingface_hub import hf_hub_download
@@ -196,7 +201,7 @@ def convert(folder, name):
         for file in ("config", "tokenizer", "tokenizer_config")
     )
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    writer = gguf.GGUFWriter(folder / "model.gguf", "llama")
+    writer = gguf.GGUFWriter(folder / "f16.gguf", "llama")
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -224,7 +229,8 @@ def convert(folder, name):
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     with safe_open(fetched("model.safetensors"), "numpy") as tensors:
         for key in tensors.keys():  # noqa: SIM118 (it is not a mapping)
-            tensor = tensors.get_tensor(key).astype("float32")
+            tensor = tensors.get_tensor(key)
+            tensor = tensor.astype("float32" if tensor.ndim == 1 else "float16")
             if count := heads.get(key.split(".")[-2]):  # llama.cpp rotates neighbouring rows, not halves
                 tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
             writer.add_tensor(names.get_name(key, try_suffixes=(".weight",)), tensor)
