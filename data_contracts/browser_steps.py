@@ -55,7 +55,10 @@ class SeenDialog(BrowserContract):
 
 
 class Notice(BrowserContract):
+    """`words` is the part of `text` that may be a message: not a table, a panel, or what was typed."""
+
     text: str
+    words: str | None = None
     tone: Literal["error", "success"] | None = None
 
 

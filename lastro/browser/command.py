@@ -1,5 +1,6 @@
 """One command to a browser session, checked."""
 
+import re
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from lastro.core.text import open_text
 DEFAULT_USER = "local"
 MAX_PLAN_CHARS = 1_000_000
 _LONGEST_ID = 200
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)  # as a chat model writes it
 
 
 class InvalidPlanError(UsageError):
@@ -110,7 +112,7 @@ def checked_plan(given: object) -> Plan:
         if len(given) > MAX_PLAN_CHARS:
             raise InvalidPlanError(f"a plan has at most {MAX_PLAN_CHARS:,} characters")
         try:
-            given = loads(given)
+            given = loads(fenced[1] if (fenced := _FENCED.fullmatch(given.strip())) else given)
         except ValueError as error:
             raise InvalidPlanError(f"it is not JSON: {error}") from None
         except RecursionError:

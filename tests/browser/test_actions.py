@@ -3,13 +3,17 @@
 import pytest
 
 from tests.support.browser import html, step
-from tests.support.servers import DROP, Response
+from tests.support.servers import DROP, Response, in_turn
 
 QUICK = {"timeout": 500}
 
 
 def codes(result):
     return {finding.code for finding in result.results[-1].verification.findings}
+
+
+def html_typed(body):
+    return Response(body, headers={"Content-Type": "text/html"})
 
 
 @pytest.mark.parametrize(
@@ -54,10 +58,25 @@ def test_a_target_is_found_as_a_person_would(surfer, page, target):
             "verified",
             "text_appeared",
         ),
+        ("navigator.sendBeacon('/no'); out.hidden = false", "unverified", "request_failed"),
+        ("navigator.sendBeacon('/ok')", "unverified", "no_effect"),
+        ("post('/expired').then(() => out.hidden = false)", "unverified", "sent_to_sign_in"),
+        ("post('/refuses.php'); out.hidden = false", "unverified", "request_refused"),
+        ("post('/jobs')", "verified", "request_ok"),
+        ("post('/flaky', 'a').then(() => post('/flaky', 'a'))", "verified", "request_ok"),
+        ("post('/flaky', 'save').then(() => post('/flaky', 'list'))", "unverified", "request_failed"),
+        ("post('/ok'); post('/g/collect')", "verified", "request_ok"),
+        ("post('/analytics')", "unverified", "no_effect"),
+        ("post('/ok'); undefinedFunction()", "verified", "request_ok"),
+        ("this.textContent = 'Salvando...'", "unverified", "no_effect"),
+        ("field.ariaInvalid = true; field.className = 'red'", "unverified", "field_refused"),
+        ("row.innerHTML = '<div><p><b class=error>Too late</b></div>'", "unverified", "error_shown"),
+        ("row.innerHTML = '<table><tr><td>Job 1<td>Failed</table>'", "verified", "text_appeared"),
+        ("row.textContent = 'To do: ' + field.value", "verified", "text_appeared"),
         ("row.textContent = row.textContent", "unverified", "no_effect"),
         ("this.append(document.createElement('span')); this.style.color = 'red'", "unverified", "no_effect"),
         ("location.hash = ''", "unverified", "no_effect"),
-        ("undefinedFunction()", "unverified", "no_effect"),
+        ("row.append('Saved'); undefinedFunction()", "unverified", "script_error"),
         ("row.textContent = 'Não foi possível salvar'", "unverified", "error_shown"),
         ("row.innerHTML = '<p class=error>Too late</p>'", "unverified", "error_shown"),
         ("alert('Erro ao salvar')", "unverified", "error_shown"),
@@ -78,11 +97,19 @@ def test_a_target_is_found_as_a_person_would(surfer, page, target):
 def test_a_click_is_judged_by_what_it_caused(surfer, site, handler, status, code):
     site.pages |= {
         "/ok": {},
+        "/analytics": {},
         "/drops": DROP,
+        "/expired": Response(b"", 302, {"Location": "/login?next=/"}),
+        "/login": "<input type=password>",
+        "/flaky": in_turn(Response(b"", 503), {}),
+        "/refuses.php": html_typed({"erro": "Sem saldo"}),
+        "/jobs": html_typed({"error": "0", "job": {"status": "failed"}}),
         "/refuses": Response({"success": False}, headers={"Content-Type": "application/json"}),
     }
     done = surfer.on(
-        f'<button onclick="{handler}">Go</button><p id=out hidden>Saved</p><p id=row>Row</p>',
+        f"""<button onclick="{handler}">Go</button><p id=out hidden>Saved</p><p id=row>Row</p>
+        <input id=field value='fix the error'>
+        <script>const post = (url, body) => fetch(url, {{method: 'POST', body}})</script>""",
         step("CLICK", target="Go"),
     )
     assert (done.status, code in codes(done)) == (status, True), done.report
@@ -100,12 +127,21 @@ def test_a_click_is_judged_by_what_it_caused(surfer, site, handler, status, code
             "text_appeared",
         ),
         ("<ul class=errorlist><li>Taken</ul>", "", "unverified", "error_shown"),
+        (
+            "<p>Pedido 1042 registrado.<form method=post action=/send><input name=a></form>",
+            "",
+            "verified",
+            "text_appeared",
+        ),
+        ("<h1>Ocorreu um erro inesperado</h1>", "", "unverified", "error_shown"),
+        ("<p>Write to us if you find an error", "", "verified", "page_loaded"),
+        (Response(b"", 302, {"Location": "/login"}), "", "unverified", "sent_to_sign_in"),
         (html("Oops", 500), "", "unverified", "request_failed"),
         ("Sent", "required", "unverified", "form_invalid"),
     ],
 )
 def test_a_form_is_judged_by_its_answer(surfer, site, answer, field, status, code):
-    site.pages["/send"] = answer
+    site.pages |= {"/send": answer, "/login": "<input type=password>"}
     done = surfer.on(
         f"<form method=post action=/send><input name=a {field}><button>Send</button></form>",
         step("CLICK", target="Send"),
@@ -146,6 +182,51 @@ def test_a_criterion_that_held_before_or_cannot_be_read_verifies_nothing(surfer,
 def test_what_cannot_be_done_says_why(surfer, page, action, code):
     done = surfer.on(page, action)
     assert (done.status != "verified", code in codes(done)) == (True, True), done.report
+
+
+@pytest.mark.parametrize(
+    ("page", "status", "code"),
+    [
+        ("<button onfocus='tip.hidden = false'>Go</button><p id=tip hidden>Saves", "unverified", "no_effect"),
+        ("<a href=/missing target=f>Go</a><iframe name=f></iframe>", "unverified", "request_failed"),
+        ("<a href=/login target=f>Go</a><iframe name=f></iframe>", "verified", "request_ok"),
+        ("<a href=/private>Go</a>", "verified", "asks_sign_in"),
+        ("<form method=post action=/logout><button>Go</button></form>", "verified", "page_loaded"),
+        ("<a href=/private download=a.csv>Go</a>", "unverified", "page_for_file"),
+        (
+            "<p style='height: 3000px'></p><button onclick='window.scroll(0, 0)'>Go</button>",
+            "verified",
+            "page_changed",
+        ),
+        ("<p style='height: 3000px'></p><a href=#>Go</a>", "unverified", "no_effect"),
+        ("<details><summary>Go</summary><p>If it failed, try again</details>", "verified", "page_changed"),
+        (
+            """<style>@keyframes out { to { opacity: 0 } } .out { animation: out .6s }</style>
+            <div role=dialog aria-labelledby=t id=d onanimationend=this.remove()><b id=t>Done</b>
+            <button onclick="d.className = 'out'">Go</button></div>""",
+            "verified",
+            "page_changed",
+        ),
+    ],
+)
+def test_a_click_on_an_ordinary_page(surfer, site, page, status, code):
+    away = Response(b"", 302, {"Location": "/login"})
+    site.pages |= {"/private": away, "/logout": away, "/login": "<input type=password>"}
+    done = surfer.on(page, step("CLICK", target="Go"))
+    assert (done.status, code in codes(done)) == (status, True), done.report
+
+
+def test_a_form_is_not_sent_once_the_page_has_emptied_a_field(surfer, site):
+    page = """<form action=/send><input id=a><input id=b oninput="a.value = ''"><button>Go</button></form>"""
+    typed = (step("TYPE", selector=field, text="x") for field in ("#a", "#b"))
+    done = surfer.on(page, *typed, step("CLICK", target="Go"))
+    assert (done.status, codes(done), site.got("/send")) == ("failed", {"value_lost"}, [])
+
+
+def test_an_error_is_expected_only_by_a_criterion_that_names_one(surfer):
+    page = "<button onclick=\"out.append('Not saved')\">Go</button><p id=out>"
+    clicks = (step("CLICK", f"Text contains '{text}'", target="Go") for text in ("Saved", "Not saved"))
+    assert [surfer.on(page, click).status for click in clicks] == ["unverified", "verified"]
 
 
 def test_a_drawn_list_is_opened_and_its_choice_read_back(surfer):

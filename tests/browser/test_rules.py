@@ -14,7 +14,7 @@ from data_contracts.browser_steps import Observation, SeenRequest
 from lastro.browser import findings
 from lastro.browser.command import InvalidPlanError, checked_plan
 from lastro.browser.rules import report, values, verdict
-from lastro.browser.rules.criteria import parse_criterion
+from lastro.browser.rules.criteria import holds, parse_criterion
 from lastro.browser.rules.redaction import Redactor
 from tests.support.browser import step
 
@@ -85,6 +85,32 @@ def test_key_names(text, key):
 def test_a_criterion_is_understood_whole_or_not_at_all(sentence, parts):
     found = parse_criterion(sentence)
     assert (found and (found.subject, found.test, found.expected, found.negate)) == parts
+
+
+@pytest.mark.parametrize(
+    ("sentence", "actual", "met"),
+    [
+        ("Text contains 'saved'", "Unsaved changes", False),
+        ("Text contains 'result'", "3 Results", True),
+        ("Text contains 'Total: 10'", "Total: 100", False),
+        ("Text contains 'R$ 10'", "R$ 10.000,00", False),
+        ("Text contains 'R$ 10'", "R$ 10,00", True),
+        ("Text contains '50,00'", "R$ 150,00", False),
+        ("URL contains '/panel'", "http://a.test/login?next=/panel", False),
+        ("URL contains 'next=/panel'", "http://a.test/login?next=/panel", True),
+        ("URL contains 'selic'", "http://a.test/search?q=selic", True),
+    ],
+)
+def test_contains_is_not_met_by_part_of_something_else(sentence, actual, met):
+    assert holds(parse_criterion(sentence), actual) == met
+
+
+def test_a_plan_may_stand_in_a_markdown_fence():
+    assert checked_plan(f"```json\n{json.dumps(step('BACK'))}\n```\n").actions[0].action == "BROWSER_BACK"
+
+
+def test_a_secret_is_hidden_where_it_was_cut_or_changed_case():
+    assert Redactor(["tr0ub4dor&3"]).text("Hi tr0ub4… TR0UB4DOR&3 tr0ub") == "Hi ***… *** tr0ub"
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,14 @@ from pathlib import Path
 from data_contracts.browser_steps import SavedFile
 
 MAX_DOWNLOAD_BYTES = 512 * 2**20
+_NEVER_HTML = (".pdf", ".csv", ".zip", ".gz", ".xlsx", ".docx", ".json", ".xml", ".ofx", ".png", ".jpg")
+_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)
+
+
+def is_page_in_disguise(file: SavedFile) -> bool:
+    """Sites do export HTML as .xls or .doc, so only the kinds that are never HTML are checked."""
+    with Path(file.path).open("rb") as content:
+        return file.name.lower().endswith(_NEVER_HTML) and bool(_HTML.match(content.read(512)))
 
 
 def keep(source: Path, name: str, folder: Path) -> SavedFile:

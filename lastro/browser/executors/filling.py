@@ -67,6 +67,8 @@ def _read_back(scene: Scene, element: Element, text: str, *, exactly: bool) -> N
     held = facts["value"].replace("\xa0", " ")
     same = held == text.replace("\xa0", " ")
     formatted = not same and not exactly and values.is_formatted(text, held)
+    if held and (same or formatted):
+        scene.page.on(element, "noteFilled")
     if scene.typed_secret:
         scene.redactor.add(*([] if same else [held]))
         scene.own.append(in_favour("secret_confirmed") if same or formatted else against("secret_differs"))

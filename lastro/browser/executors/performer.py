@@ -123,6 +123,8 @@ class Performer:
                     error = f"over {downloads.MAX_DOWNLOAD_BYTES // 2**20} MiB"
                 elif download.path:
                     kept.append(downloads.keep(download.path, name, Path(scene.step.download_folder)))
+                    if downloads.is_page_in_disguise(kept[-1]):
+                        scene.own.append(against("page_for_file", name=kept[-1].name))
                     continue
             except OSError as failure:
                 error = failure.strerror or str(failure)

@@ -13,9 +13,18 @@ _SCROLLING_KEYS = ("PageUp", "PageDown", "Home", "End", "Space", "ArrowUp", "Arr
 def click(scene: Scene) -> None:
     reached = scene.reach()
     is_field = scene.field(reached.element)["takesText"]
+    _check_fields(scene, reached.element)
     watch = scene.click(reached, count=scene.params.clicks or 1, needs_effect=not is_field)
     if watch.changed("holdsFocus"):
         scene.own.append(in_favour("focused", element=watch.changed("focus")))
+    elif watch.changed("scrolled") and not (scene.effects or watch.state.get("url", "").endswith("#")):
+        scene.own.append(in_favour("page_changed", what="scroll"))
+
+
+def _check_fields(scene: Scene, element: Element) -> None:
+    """So that a form is not sent without a text that an earlier step reported as typed."""
+    if emptied := scene.page.on(element, "emptied"):
+        raise StepError("value_lost", element=emptied)
 
 
 def hover(scene: Scene) -> None:
@@ -34,6 +43,8 @@ def press(scene: Scene) -> None:
     element = scene.element = scene.reach().element if scene.step.query else _focused(scene, TOP)
     if element and not scene.page.on(element, "focus", False) and scene.step.query:
         raise StepError("no_focus", element=element.description)
+    if element:
+        _check_fields(scene, element)
     with scene.watching(element, needs_effect=not key.endswith("Tab")) as watch:
         scene.driver.press(key)
     scene.data["key"] = key

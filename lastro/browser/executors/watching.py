@@ -1,5 +1,6 @@
 """Watches a page from just before an action until what the action started has ended."""
 
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -8,7 +9,8 @@ from data_contracts.browser_steps import Notice, SeenRequest
 from lastro.browser.executors.document import POLL_SECONDS, Document, Element
 from lastro.browser.executors.driver import TOP, Deadline, Frame, PageGoneError, Request
 from lastro.browser.findings import against, in_favour
-from lastro.browser.guard import Guard
+from lastro.browser.guard import Guard, endpoint
+from lastro.browser.rules import signs
 
 _QUIET_MS = 50
 _GRACE_SECONDS = 3  # for what may never end: timers, animations, a slow image, a tab that does not open
@@ -26,6 +28,7 @@ class Watch:
         self._tab, self._tabs = self._driver.current, {tab.id for tab in self._driver.tabs()}
         self._before = page.state() or {}
         self._form = page.on(element, "formOf") if element else None
+        self._lines = self._text_lines() if self._form is not None else None
         self._armed: dict[Frame, dict[str, Any]] = {}
         for frame in {TOP, element.frame if element else TOP} if self._before else ():
             page.call(frame, "arm", element.number if element and element.frame == frame else 0, hovers)
@@ -64,7 +67,8 @@ class Watch:
 
     def _is_busy(self) -> bool:
         self._follow_tabs()
-        requests, downloads = self._requests(), self._driver.journal.downloads
+        requests = [r for r in self._requests() if r.kind not in _JUDGED or self._counts(r)]
+        downloads = self._driver.journal.downloads
         unanswered = [r for r in requests if r.status is None and r.error is None]
         # After each answer the page gets a turn, and a new grace, to react to it.
         moved = self._seen != (seen := (len(requests), len(unanswered)))
@@ -75,7 +79,7 @@ class Watch:
             return True
         self._read_progress()
         self.state = self._page.state() or {}
-        if any(r.kind in _JUDGED and self._counts(r) for r in unanswered) or not self.state:
+        if any(r.kind in _JUDGED for r in unanswered) or not self.state:
             return True
         if any(not (d.path or d.error) for d in downloads) or self.state["ready"] == "loading":
             return True
@@ -93,7 +97,7 @@ class Watch:
             or (
                 not ended and any([*self._live("leaving"), *self._live("opensTab"), *self._live("downloads")])
             )
-            or any(request.kind == "script" for request in unanswered)
+            or any(request.kind == "script" or self._is_own_beacon(request) for request in unanswered)
             or any(self._is_loading_frame(frame) for frame in self._replaced)
         )
 
@@ -147,13 +151,16 @@ class Watch:
     def _had_an_effect(self) -> bool:
         journal = self._driver.journal
         caused = any(request.caused or request.method != "GET" for request in self.requests())
-        return bool(self.effects() or self.notices() or caused or journal.dialogs or journal.downloads)
+        shown = not all(map(signs.is_under_way, self.notices()))
+        return bool(self.effects() or shown or caused or journal.dialogs or journal.downloads)
 
     def _requests(self) -> list[Request]:
-        """Not those that a new page makes for itself."""
+        """Not those that a new page makes for itself, nor telemetry."""
         requests, arrived = [], False
         for request in self._driver.journal.requests[self._first :]:
-            if request.url.startswith(("http:", "https:")) and (request.is_top or not arrived):
+            if request.url.startswith(("http:", "https:")) and (
+                request.is_top or not (arrived or signs.is_telemetry(request.url))
+            ):
                 requests.append(request)
             arrived = arrived or (
                 request.is_top and bool(request.status) and not self._driver.journal.downloads
@@ -162,8 +169,26 @@ class Watch:
 
     def _is_caused(self, request: Request) -> bool:
         if request.kind == "document":
-            return request.is_top or request.method != "GET" or bool(self._element and self._element.frame)
+            in_frame = bool(self._element and self._element.frame) or request.url in self._ever("links")
+            return request.is_top or request.method != "GET" or in_frame
         return any(each["url"] == request.url for each in self._ever("requests"))
+
+    def _is_own_beacon(self, request: Request) -> bool:
+        """One that goes to another site is telemetry."""
+        is_here = request.kind == "ping" and endpoint(request.url) == endpoint(self._before.get("url", ""))
+        return is_here and self._is_caused(request)
+
+    def _is_judged(self, request: Request) -> bool:
+        if request.kind in _JUDGED:
+            return request.method != "OPTIONS" and self._counts(request)
+        return self._is_own_beacon(request) and (request.status or 0) >= 400
+
+    def _retried(self) -> set[str]:
+        """The addresses to which the action sent one same thing, perhaps many times. The last time counts."""
+        sent = defaultdict(set)
+        for each in self._ever("requests"):
+            sent[each["url"]].add((each["method"], each.get("sent")))
+        return {url for url, bodies in sent.items() if len(bodies) == 1}
 
     def _counts(self, request: Request) -> bool:
         """A write counts even if its trace was lost, unless the page was making it before the action."""
@@ -178,7 +203,13 @@ class Watch:
         return next((refusal.code for refusal in refusals if refusal.concerns(request.url)), None)
 
     def requests(self) -> list[SeenRequest]:
-        refused = {each["url"]: each["refusal"] for each in self._ever("requests") if "refusal" in each}
+        retried, judged = self._retried(), list(filter(self._is_judged, self._requests()))
+        last = {request.url: request for request in judged if request.url in retried}
+        refused = {
+            each["url"]: each.get("refusal")
+            for each in self._ever("requests")
+            if "refusal" in each or each["url"] in retried
+        }
         return [
             SeenRequest(
                 method=request.method,
@@ -190,8 +221,8 @@ class Watch:
                 refusal=refused.get(request.url),
                 guard=self._refusal(request),
             )
-            for request in self._requests()
-            if request.kind in _JUDGED and request.method != "OPTIONS" and self._counts(request)
+            for request in judged
+            if (latest := last.get(request.url, request)) is request or latest.method != request.method
         ]
 
     def effects(self) -> list[Finding]:
@@ -203,6 +234,9 @@ class Watch:
         found += self._moves()
         for changes in self._changes:
             found += [against("form_invalid", text=text) for text in changes["invalid"]]
+            found += [against("field_refused", element=field) for field in changes["refused"]]
+            if changes["error"]:
+                found.append(against("script_error", error=changes["error"]))
             if changes["other"]:
                 found.append(in_favour("page_changed", what=", ".join(changes["other"][:4])))
         # An accepted form is answered by another page; a rejected one, by itself.
@@ -221,7 +255,9 @@ class Watch:
                 return [in_favour("tab_closed")]
             return [in_favour("tab_opened", tab=tabs.index(self._driver.current) + 1, **where)]
         if self._is_elsewhere():
-            return [in_favour("page_loaded", **where)]
+            asked = next((request.url for request in self._requests() if request.is_top), where["url"])
+            detour = signs.is_sign_in(where["url"]) and not signs.is_sign_in(asked) and not self._was_sent()
+            return [in_favour("page_loaded", **where), *[in_favour("asks_sign_in", url=asked)] * detour]
         # A link to "#" changes the address, and does nothing.
         moved = self.state["url"].removesuffix("#") != self._before["url"].removesuffix("#")
         return [in_favour("url_changed", url=self.state["url"])] if moved else []
@@ -241,11 +277,27 @@ class Watch:
         found += (
             self._in_new_document("notices") if self._was_sent() or (self._form and self._replaced) else []
         )
-        return [
-            Notice(text=n["text"].encode(errors="replace").decode(), tone=n["tone"])
+        notices = [
+            Notice.model_validate(
+                n | {"text": _storable(n["text"]), "words": n.get("words") and _storable(n["words"])}
+            )
             for n in found
             if n["text"]
         ]
+        if (
+            self._lines is not None
+            and self.has_left
+            and self._was_sent()
+            and not any(n.tone for n in notices)
+        ):
+            fresh = (_storable(line) for line in self._text_lines() if line not in self._lines)
+            notices += filter(None, map(signs.outcome_in, fresh))
+        return notices
+
+    def _text_lines(self) -> dict[str, None]:
+        with suppress(PageGoneError):
+            return dict.fromkeys(line.strip() for line in self._page.text().split("\n"))
+        return {}
 
     def changed(self, name: str) -> Any:
         return next((changes[name] for changes in self._changes if changes[name]), None)
@@ -254,3 +306,8 @@ class Watch:
         for frame in self._armed.keys() - self._replaced if self._driver.current == self._tab else ():
             with suppress(PageGoneError):
                 self._page.call(frame, "disarm")
+
+
+def _storable(text: str) -> str:
+    """A text cut short may end in half a character."""
+    return text.encode(errors="replace").decode()

@@ -29,12 +29,13 @@ _SUBJECTS = {
     "title": "title|page title|titulo|titulo pagina",
     "url": "url|page url|current url|address|endereco|url pagina",
     "text": "text|page text|page|body|texto|pagina|texto pagina",
-    "value": "value|input value|field value|valor|valor campo",
+    "value": "value|(input|field)( value)?|valor|(valor )?campo",
 }
 _TESTS = {
     "equals": "is|be|equals?|is equal|e|ser|seja|e igual|igual|==?",
     "contains": "contains?|includes?|shows?|has|contem|conter|contenha|inclui|mostra",
-    "exists": "exists?|(is |be )?(present|visible)|appears?|exist(e|ir)|aparece|(esta )?(presente|visivel)",
+    "exists": "exists?|(is |be )?(present|visible|displayed|shown|found|detected)|appears?|exist(e|ir)"
+    "|aparece|(esta )?(presente|visivel)|(detect|encontr)ad[oa]",
 }
 _ROLES: dict[Role, str] = {
     "search": "search (input|field|box|bar)|campo (busca|pesquisa)|barra (busca|pesquisa)",
@@ -48,6 +49,11 @@ _ROLES: dict[Role, str] = {
     "checkbox": "checkbox",
     "dialog": "dialog|modal|dialogo",
 }
+_LETTER = "[a-zà-ÿ]"
+# /login?next=/dashboard is not the dashboard.
+_RETURN_ADDRESS = re.compile(
+    r"(?<=[?&])(next|continue|from|(redirect|return|callback)\w*)=[^&#]*", re.IGNORECASE
+)
 _ELEMENT = "element|selector|elemento|seletor"
 
 
@@ -105,6 +111,15 @@ def can_be_evaluated(criterion: Criterion) -> bool:
 def holds(criterion: Criterion, actual: str) -> bool:
     """Spacing does not count, and neither does case in `contains`. It ignores `negate`."""
     expected, found = (" ".join(text.split()) for text in (criterion.expected or "", actual))
-    if criterion.test != "equals":
-        return expected.casefold() in found.casefold()
-    return expected.rstrip("/") == found.rstrip("/") if criterion.subject == "url" else expected == found
+    if criterion.test == "equals":
+        return expected.rstrip("/") == found.rstrip("/") if criterion.subject == "url" else expected == found
+    if criterion.subject == "url" and "=" not in expected:
+        found = _RETURN_ADDRESS.sub("", found)
+    return _contains(found.casefold(), expected.casefold())
+
+
+def _contains(text: str, part: str) -> bool:
+    """From the start of a word, and with whole numbers: "unsaved" has no "saved", nor "100" a "10"."""
+    start = r"(?<!\d)(?<!\d[.,])" if part[:1].isdigit() else f"(?<!{_LETTER})" * bool(re.match(_LETTER, part))
+    end = r"(?!\d|[.,]\d{3}(?!\d))" * part[-1:].isdigit()
+    return bool(re.search(start + re.escape(part) + end, text))

@@ -8,6 +8,7 @@ from data_contracts.browser_plan import Action, Target
 from lastro.core.masking import SHORTEST_SECRET, echoes
 
 HIDDEN = "***"
+_LONGEST_CUT, _SHORTEST_IN_ANY_CASE = 200, 8
 _OURS = {
     "code",
     "kind",
@@ -41,9 +42,16 @@ def withheld(action: Action) -> Action:
     return action.model_copy(update={"params": params.model_copy(update={"text": HIDDEN})})
 
 
-class Redactor:
-    """A very short secret is hidden only where it stands as a word."""
+def _pattern_of(form: str) -> str:
+    """A very short secret only where it stands as a word. Any other also where a long text was cut in it."""
+    if len(form) < SHORTEST_SECRET:
+        return rf"(?<![\w.]){re.escape(form)}(?!\w|\.\d)"
+    starts = (re.escape(form[:length]) for length in range(min(len(form), _LONGEST_CUT) - 1, 2, -1))
+    either = "|".join([re.escape(form), *(f"{start}(?= ?…)" for start in starts)])
+    return f"(?i:{either})" if len(form) >= _SHORTEST_IN_ANY_CASE else either
 
+
+class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._forms: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
@@ -51,10 +59,7 @@ class Redactor:
 
     def add(self, *secrets: str) -> None:
         self._forms.update(form for secret in secrets if secret.strip() for form in echoes(secret))
-        patterns = (
-            re.escape(form) if len(form) >= SHORTEST_SECRET else rf"(?<![\w.]){re.escape(form)}(?!\w|\.\d)"
-            for form in sorted(self._forms, key=len, reverse=True)
-        )
+        patterns = (_pattern_of(form) for form in sorted(self._forms, key=len, reverse=True))
         self._pattern = re.compile("|".join(patterns)) if self._forms else None
 
     def finds(self, text: str) -> bool:

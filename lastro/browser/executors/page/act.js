@@ -2,6 +2,7 @@
 
 const SET_DIRECTLY = /^(date|time|datetime-local|month|week|range|color)$/;
 const SAMPLES = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.25], [0.5, 0.75], [0.1, 0.15], [0.9, 0.15], [0.1, 0.85], [0.9, 0.85]];
+const filled = new Set(); // since the last click or key
 let lastField = null;
 
 // A hidden tab draws no frames.
@@ -97,10 +98,22 @@ api.focus = (number, selectAll) => {
   element?.focus();
   if (element && selectAll) {
     lastField = new WeakRef(element);
+    filled.delete(element);
     if (element.select) element.select();
     else getSelection().selectAllChildren(element);
   }
   return Boolean(element) && isInside(focusedElement(), element);
+};
+
+api.noteFilled = (number) => void filled.add(api.node(number));
+
+// A field of this element's form that was filled, and that the page has emptied since.
+api.emptied = (number) => {
+  const form = api.node(number)?.closest("form");
+  const isLost = (field) => field?.value === "" && field.closest("form") === form && isVisible(field) && !isDisabled(field);
+  const lost = [...filled].find(isLost);
+  filled.clear();
+  return lost ? describe(lost) : null;
 };
 
 api.isHovered = (number) => Boolean(api.node(number)?.matches(":hover"));

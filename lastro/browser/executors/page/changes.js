@@ -1,11 +1,12 @@
 // What an action changed that a person would notice. A button's own hover, focus or ripple is no change.
 
-const STATE_ATTRIBUTES = /^(aria-(expanded|pressed|selected|checked|current|sort|valuenow)|open|src|data-state)$/;
+const STATE_ATTRIBUTES = /^(aria-(expanded|pressed|selected|checked|current|sort|valuenow)|open|src|type|data-state)$/;
 const STATE_CLASSES = /select|check|open|expand|collaps|toggl|liked|starred|favou?rit|done|complete|(^|-)on$/i;
 const PASSING_CLASSES = /hover|focus|ripple|wave|press|touch|click|dirty|pristine/i;
 const ERROR_MARKS = /(^|[\s_-])(erros?|errors?|errornote|errorlist|invalid-feedback|failure)($|[\s_-])/i;
 const SUCCESS_MARKS = /(^|[\s_-])(success|sucesso)($|[\s_-])/i;
 const CONTENT = "img, svg, canvas, video, iframe, input, select, textarea, button";
+const PANELS = "table, [role=tabpanel], [role=region], .tab-pane, .collapse, .collapsing";
 const MOST_MUTATIONS = 2000;
 
 const controlState = (element) => (element.type === "checkbox" || element.type === "radio" ? element.checked : element.value);
@@ -43,16 +44,33 @@ function noteMutations(records) {
 }
 
 const marks = (element) => `${element.getAttribute("class") || ""} ${element.getAttribute("id") || ""}`;
-const isMessage = (element) => !element.matches(`${FORM_CONTROLS}, a, html, body`) && !element.querySelector(FORM_CONTROLS.replace(", button", ""));
+const isMessage = (element) => !element.matches(`${FORM_CONTROLS}, a, html, body`) &&
+  ![...element.querySelectorAll(FORM_CONTROLS.replace(", button", ""))].some(isVisible);
 
 // Red alone is not an error: it also marks a negative balance.
 const isError = (element) =>
   ERROR_MARKS.test(marks(element)) || (/danger/.test(marks(element)) && /alert|toast|flash|notif|message/.test(marks(element) + element.role));
 
+// An error within it counts if it is an alert, or if the whole is as short as a message.
+function errorWithin(element, text) {
+  const inner = element.querySelectorAll(text.length <= 200 ? "[class], [id]" : "[role=alert], .alert");
+  return [...inner].find((each) => isError(each) && !each.closest("table") && isMessage(each) && isVisible(each) && squeezed(ownText(each)));
+}
+
 function noticeOf(element) {
+  const text = squeezed(ownText(element));
+  const inner = errorWithin(element, text);
+  if (inner) return { text: clipped(squeezed(ownText(inner)), 200), tone: "error" };
   const around = [element, element.parentElement].filter((each) => each && isMessage(each));
   const tone = around.some(isError) ? "error" : around.some((e) => SUCCESS_MARKS.test(marks(e))) ? "success" : null;
-  return { text: clipped(squeezed(ownText(element)), 200), tone };
+  const isContent = element.matches(PANELS) || element.querySelector("table") || element.matches("tbody, tr, details > *");
+  return { text: clipped(text, 200), words: isContent ? "" : clipped(withoutTyped(text), 200), tone };
+}
+
+// "Fix the error", added to a list, is the user's own phrase.
+function withoutTyped(text) {
+  const typed = [...(action?.before.controls ?? [])].filter(([field]) => FIELDS.has(roleOf(field))).map(([, value]) => squeezed(value));
+  return typed.filter((value) => value.includes(" ")).reduce((rest, value) => rest.replaceAll(value, ""), text);
 }
 
 // Messages on the page that are marked as errors, successes or alerts.
@@ -76,6 +94,12 @@ function attributeChange(element, name, old) {
   return !isOwn && /^(style|disabled)$/.test(name) ? `${describe(element)} ${name}` : null;
 }
 
+// Whether this change of an attribute has marked a field as invalid.
+function isRefused(element, name, old) {
+  const says = { "aria-invalid": /^true$/, class: /(^|\s)(is-invalid|invalid|error)(\s|$)/ }[name];
+  return Boolean(says?.test(element.getAttribute(name)) && LABELLED.has(roleOf(element)) && element !== action.target && !says.test(old));
+}
+
 const hasContent = (node) => Boolean(squeezed(node.textContent) || node.matches?.(CONTENT) || node.querySelector?.(CONTENT));
 
 api.changes = () => {
@@ -87,6 +111,7 @@ api.changes = () => {
   const shown = [...action.appeared].filter(([element, notice]) => !action.noisy.has(element) && !action.noisy.has(element.parentNode) && notice.text);
   const appeared = shown.map(([, notice]) => notice).filter((notice) => !before.lines.has(notice.text) || notice.tone === "error");
   const other = [];
+  const refused = [];
   const firstValues = new Map();
   for (const record of mutations) {
     if (record.type === "attributes") {
@@ -99,6 +124,7 @@ api.changes = () => {
   }
   for (const [element, values] of firstValues) {
     for (const [name, old] of values) other.push(attributeChange(element, name, old));
+    if ([...values].some(([name, old]) => isRefused(element, name, old))) refused.push(describe(element));
     const toggled = [element, ...elements(element)].find((e) => before.visible.has(e) !== after.visible.has(e) && hasContent(e));
     if (toggled && after.visible.has(toggled) && squeezed(toggled.textContent)) appeared.push(noticeOf(toggled));
     else if (toggled) other.push(`${after.visible.has(toggled) ? "+" : "-"} ${describe(toggled)}`);
@@ -122,6 +148,8 @@ api.changes = () => {
     appeared: appeared.slice(0, 20),
     other: [...new Set(other.filter(Boolean))].slice(0, 10),
     invalid: action.invalid.slice(0, 3),
+    refused: refused.slice(0, 3),
+    error: action.error ?? null,
     focus: after.focus && after.focus !== document.body ? describe(after.focus) : null,
     focusMoved: after.focus !== before.focus,
     holdsFocus: Boolean(action.target && FIELDS.has(roleOf(after.focus ?? document.documentElement)) && (isInside(after.focus, action.target) || after.focus === action.target.control)),

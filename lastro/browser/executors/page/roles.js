@@ -66,7 +66,7 @@ function textBeside(element, role) {
 function namesOf(element, role = roleOf(element)) {
   const root = element.getRootNode();
   const ids = (element.getAttribute("aria-labelledby") || "").split(" ").filter(Boolean);
-  const stated = [ids.map((id) => root.getElementById(id)?.textContent).join(" "), element.ariaLabel];
+  const stated = [ids.map((id) => root.getElementById?.(id)?.textContent).join(" "), element.ariaLabel];
   let shown;
   if (LABELLED.has(role)) {
     shown = [...(element.labels || [])].map(ownText);

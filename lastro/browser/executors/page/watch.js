@@ -6,7 +6,6 @@
 const LONGEST_AWAITED_TIMER = 1500;
 const INPUT_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "keydown", "keypress",
   "keyup", "beforeinput", "input", "change", "submit", "toggle", "hashchange", "popstate"];
-const ERROR_BODY = /"(success|sucesso|ok)"\s*:\s*false|"(errors?|erros?)"\s*:\s*(true|"[^"]|\[\s*[^\s\]]|\{\s*")|"status"\s*:\s*"(error|erro|fail|failed|falha)"/i;
 const native = { setTimeout, clearTimeout, setInterval, requestAnimationFrame, fetch, post: MessagePort.prototype.postMessage };
 const isEarly = document.readyState === "loading"; // or else the page may hold timers that we cannot follow
 const usualRequests = new Set();
@@ -62,10 +61,35 @@ function noteRequest(method, address) {
   return request;
 }
 
-// Many APIs refuse with status 200 and an error in the body.
-function noteBody(request, text) {
-  if (text.length < 20000 && request.method !== "GET" && ERROR_BODY.test(text)) request.refusal = clipped(text, 160);
+// Requests with one number sent the same thing, so the later are retries.
+function noteSent(request, owner, body) {
+  if (owner && !owner.bodies.has(body)) owner.bodies.set(body, owner.bodies.size);
+  request.sent = owner?.bodies.get(body);
 }
+
+// Many APIs refuse with status 200 and an error at the top of a JSON body, whatever type they give it.
+const mayBeJson = (type) => /json|html|plain/.test(type);
+function isRefusal(body) {
+  const isSet = (value) => (typeof value === "object" ? Object.keys(value ?? {}).length > 0 : !/^(0*|false|ok|none)$/i.test(value));
+  return Object.entries(body ?? {}).some(([key, value]) =>
+    (/^(success|sucesso|ok)$/i.test(key) && /^(false|0)$/.test(value)) ||
+    (/^(errors?|erros?)$/i.test(key) && isSet(value)) ||
+    (/^(status|result)$/i.test(key) && /^(error|erro|fail|failed|falha)$/i.test(value)));
+}
+
+function noteBody(request, text) {
+  try {
+    if (request.method !== "GET" && [JSON.parse(text)].flat().some(isRefusal)) request.refusal = clipped(text, 160);
+  } catch {
+    // It is not JSON.
+  }
+}
+
+const sendBeacon = Navigator.prototype.sendBeacon;
+Navigator.prototype.sendBeacon = function (address, body) {
+  noteSent(noteRequest("POST", address), cause, body);
+  return sendBeacon.apply(this, arguments);
+};
 
 window.fetch = function (input, options) {
   const owner = cause;
@@ -73,8 +97,8 @@ window.fetch = function (input, options) {
   const reply = native.fetch.call(window, input, options);
   if (owner) {
     owner.reading++;
-    const isJson = (response) => /json/.test(response.headers.get("content-type"));
-    reply.then((response) => (isJson(response) ? response.clone().text() : ""))
+    noteSent(request, owner, options?.body ?? input);
+    reply.then((response) => (mayBeJson(response.headers.get("content-type")) ? response.clone().text() : ""))
       .then((text) => noteBody(request, text), () => {})
       .finally(() => (owner.reading--, (owner.activeAt = performance.now())));
   }
@@ -87,16 +111,23 @@ for (const name of ["json", "text", "blob", "arrayBuffer"]) {
   };
 }
 
+const onSend = new WeakMap();
 const openRequest = XMLHttpRequest.prototype.open;
 XMLHttpRequest.prototype.open = function (method, address) {
   const owner = cause;
   const request = noteRequest(method, address);
   for (const type of ["readystatechange", "load", "error", "loadend"]) this.addEventListener(type, () => enter(owner), true);
   this.addEventListener("load", () => {
-    if (!owner || !/json/.test(this.getResponseHeader("content-type"))) return;
+    if (!owner || !mayBeJson(this.getResponseHeader("content-type"))) return;
     noteBody(request, typeof this.response === "string" ? this.response : JSON.stringify(this.response ?? ""));
   });
+  onSend.set(this, (body) => noteSent(request, owner, body));
   return openRequest.apply(this, arguments);
+};
+const sendRequest = XMLHttpRequest.prototype.send;
+XMLHttpRequest.prototype.send = function (body) {
+  onSend.get(this)?.(body);
+  return sendRequest.apply(this, arguments);
 };
 
 // What comes back on a socket that the action wrote to is taken for its answer.
@@ -120,6 +151,7 @@ window.open = function (...values) {
 function onInput(event) {
   if (!action || !(event.isTrusted || cause)) return;
   enter(action);
+  action.lastInput = event.type;
   const [first] = event.composedPath();
   if (event.type === "click" || event.type === "submit") action.events.push(event);
   if (/^(mousedown|click)$/.test(event.type) && event.isTrusted && !action.hit) {
@@ -131,6 +163,17 @@ for (const type of INPUT_EVENTS) addEventListener(type, onInput, true);
 addEventListener("mouseover", () => action?.hovers && enter(action), true);
 // What a field does on losing the focus is no effect of the button that took it.
 addEventListener("blur", (event) => action && event.composedPath()[0] !== action.target && enter(null), true);
+// Nor is what a button does on taking it, such as showing a hint.
+addEventListener("focus", (event) => {
+  const isPressed = action?.lastInput === "mousedown" && event.composedPath()[0] === action.target;
+  if (isPressed && /^(button|link)$/.test(roleOf(action.target))) enter(null);
+}, true);
+// A dialog is often removed only when the animation that the action started has ended.
+const wasRestyled = (element) => action?.mutations.some((record) => record.attributeName && record.target === element);
+for (const type of ["animationend", "transitionend"]) addEventListener(type, (event) => wasRestyled(event.target) && enter(action), true);
+const isAnimating = () =>
+  document.getAnimations().some((each) => each.playState === "running" && each.effect.getComputedTiming().endTime <= LONGEST_AWAITED_TIMER && wasRestyled(each.effect.target));
+addEventListener("error", (event) => cause && event.message && (cause.error ??= clipped(event.message, 160)));
 addEventListener("invalid", (event) => {
   const field = event.target;
   if (action?.events.some((e) => e.type === "click")) action.invalid.push(`${describe(field)}: ${field.validationMessage}`);
@@ -148,7 +191,7 @@ api.arm = (number, hovers) => {
   action = {
     observer, hovers, target: api.node(number), before: pageState(), activeAt: performance.now(), reading: 0,
     timers: new Map(), requests: [], background: [], events: [], invalid: [], mutations: [], appeared: new Map(),
-    noisy: new Set(),
+    noisy: new Set(), bodies: new Map(),
   };
   return true;
 };
@@ -162,10 +205,11 @@ api.progress = () => {
   return {
     quietFor: performance.now() - action.activeAt,
     busy: action.reading > 0 || delays.some((delay) => delay <= LONGEST_AWAITED_TIMER),
-    hasTimers: delays.some(Number.isFinite),
+    hasTimers: delays.some(Number.isFinite) || isAnimating(),
     leaving: Boolean(action.leaving && !action.leaving.defaultPrevented),
     opensTab: Boolean(action.opensTab) || aimedAt.some((each) => each?.getAttribute("target") === "_blank"),
     downloads: aimedAt.some((each) => each?.hasAttribute("download")) || action.leaving?.downloadRequest != null,
+    links: aimedAt.map((each) => each?.href?.split?.("#")[0]).filter(Boolean),
     requests: action.requests,
     background: action.background,
     usual: [...usualRequests],
