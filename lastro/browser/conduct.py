@@ -12,6 +12,7 @@ from lastro.browser.planner import model as model_planner
 from lastro.browser.planner.grammar import NotUnderstoodError, plan_instruction
 from lastro.browser.planner.languages import language_of
 from lastro.browser.planner.passwords import conceal
+from lastro.browser.planner.sites import WELL_KNOWN
 from lastro.browser.router import Routed, Router
 from lastro.browser.rules import report
 from lastro.browser.rules.redaction import Redactor, withheld
@@ -22,6 +23,7 @@ from lastro.core.database import open_store
 from lastro.core.errors import LastroError
 from lastro.core.llm import Model
 from lastro.core.locks import lock
+from lastro.core.times import now
 
 _MOST_REPLANS = 3
 
@@ -112,14 +114,21 @@ def _sites(run: Run) -> dict[str, str]:
 def plan_with_model(run: Run, page: PageSnapshot) -> None:
     """Adds the model's next steps. Its word that the goal is reached becomes a step that checks it."""
     assert run.model
-    history = [(each.shown, each.result) for each in run.done]
+    routed = sorted(run.done + run.discarded, key=lambda each: each.result.executed_at or now())
+    history = [(each.shown, each.result) for each in routed]
     if run.done and not run.done[-1].result.verification.verified:
         run.discarded.append(run.done.pop())
     run.actions = run.actions[: len(run.done)]
     secrets = [name for kind, name in steps.PLACEHOLDER.findall(run.goal) if kind == "secret"]
     try:
         proposal = model_planner.propose(
-            run.model, run.goal, run.router.language, page, history, sites=_sites(run), secrets=secrets
+            run.model,
+            run.goal,
+            run.router.language,
+            page,
+            history,
+            sites=WELL_KNOWN | _sites(run),
+            secrets=secrets,
         )
         more = list(proposal.actions)
         if proposal.done:
