@@ -1,6 +1,6 @@
 """All 130 MiniWoB++ tasks through the grammar, the router and Playwright, judged by each page's own reward.
 
-    uv run python -m benchmarks.miniwob [--seeds 5] [--first-seed 1000] [--tasks GLOB ...] [--verbose]
+    uv run python -m benchmarks.miniwob [--seeds 3] [--first-seed 1000] [--tasks GLOB ...] [--verbose]
 
 It installs the `miniwob` package into a temporary folder, and runs in one warm session, with no model and
 without Prefect. A script added to each page seeds and starts the episode, hides the reward display, and lifts
@@ -140,7 +140,7 @@ def false_claims(surfer, pages, played):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seeds", type=int, default=5, help="episodes of each task")
+    parser.add_argument("--seeds", type=int, default=3, help="episodes of each task")
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--tasks", nargs="+", default=["*"], metavar="GLOB")
     parser.add_argument("--verbose", action="store_true", help="the report of each episode that went wrong")

@@ -18,7 +18,8 @@ def name_of(phrase: Phrase) -> str:
     """The text of an element or of an option."""
     if phrase.quoted and phrase.text.strip():
         return phrase.text
-    _refuse_if(len(phrase) > MAX_NAME_WORDS or phrase.has(", | ; | . ~ | :") or phrase.fits("$THE"), phrase)
+    _refuse_if(len(phrase) > MAX_NAME_WORDS or phrase.has(", | ; | . ~ | :"), phrase)
+    _refuse_if(phrase[-1:].fits("$THE") and phrase[-1:].typed.islower(), phrase)
     # "Não aceito" and "Select all" start as names do; "the cheapest" and "Save if it is there" do not.
     titled = phrase.typed[0].isupper() and not phrase.typed.isupper()
     rest = phrase[1:] if titled or (len(phrase) == 1 and phrase.typed[0].isupper()) else phrase
@@ -26,8 +27,8 @@ def name_of(phrase: Phrase) -> str:
         return phrase.text
     _refuse_if(rest.has("$CONDITION | $CHOICE") and not phrase.fits("nao"), phrase)
     _refuse_if(not titled and bool(phrase.opening("$POINTER")), phrase)
-    _refuse_if(phrase.has("(and | e) ~ $THE | $IN $THE | (and | e) $THE ~"), phrase)
-    _refuse_if(not titled and len(phrase) > 1 and phrase.has("of the | as ~ | $BELOW"), phrase)
+    _refuse_if(phrase.has("$IN # $UNIT | (and | e) ~ $THE | $IN $THE | (and | e) $THE ~"), phrase)
+    _refuse_if(not titled and len(phrase) > 1 and phrase.has("$OF the | with the | as ~ | $BELOW"), phrase)
     return phrase.text.rstrip("!?") or phrase.text
 
 
@@ -39,7 +40,12 @@ def text_of(phrase: Phrase, *, closed: bool = False) -> str:
         return phrase.text
     described = phrase.opening(_REFERENCE) and not (phrase.typed[0].isupper() and len(phrase) > 1)
     _refuse_if(bool(described) or (len(phrase) > 1 and bool(PLACEHOLDER.search(phrase.text))), phrase)
-    _refuse_if(phrase.has("$IN [$THE] $ROLE | $IN the"), phrase)
+    _refuse_if(phrase.has("$IN [$THE] $ROLE | $IN the | # $UNIT") or phrase.fits("nothing | nada"), phrase)
+    if len(phrase) > 1:
+        last = phrase[-1:]
+        manner = last.typed.islower() and last.key.endswith(("ly", "mente"))  # "type Ana slowly"
+        may_be_a_verb = not closed and last.typed.islower() and phrase.has("$AND")
+        _refuse_if(manner or may_be_a_verb or phrase.has("$CHOICE | today's"), phrase)
     return query_of(phrase, closed=closed)
 
 
