@@ -45,6 +45,7 @@ from lastro.browser.executors.network_log import NetworkLog
 from lastro.core import settings
 
 Json = dict[str, Any]
+_START_SECONDS = 40
 _CALL_SECONDS = 30
 _DOWNLOAD_NOTICE_SECONDS = 1  # a navigation that turns into a download is first reported as aborted
 _DEVTOOLS = "goog:cdp."
@@ -199,6 +200,7 @@ class SeleniumDriver:
         self._tabs: list[str] = []
         self._downloads: list[tuple[tuple[object, ...], Download]] = []
         self._blank_popups: set[str] = set()
+        self._session = ""  # the current tab's, in Chromium's own protocol
         self._crashed = self._covered = False
         self._stack = ExitStack()
         try:
@@ -207,7 +209,12 @@ class SeleniumDriver:
         except WebDriverException as error:
             self.close()
             raise StartError(f"chromedriver: {' '.join((error.msg or '').split())[:300]}") from None
-        except (OSError, WebSocketException, HTTPError, psutil.Error, PageGoneError) as error:
+        except HTTPError:
+            self.close()
+            raise StartError(
+                "the browser did not answer chromedriver; check that it starts by itself"
+            ) from None
+        except (OSError, WebSocketException, psutil.Error, PageGoneError) as error:
             self.close()
             raise StartError(f"chromedriver: {error}") from None
         except BrowserGoneError:
@@ -217,7 +224,7 @@ class SeleniumDriver:
     def _start(self, launch: Launch, proxy_port: int) -> str:
         """Gives the address of the session's socket."""
         browser = chromium.find_browser(launch.browser_path)
-        service = webdriver.ChromeService()
+        service = webdriver.ChromeService(service_args=[f"--lastro-session={launch.folder}"])
         service.path = find_chromedriver(browser)
         service.start()
         self._stack.callback(service.stop)
@@ -225,7 +232,7 @@ class SeleniumDriver:
         self._stack.callback(_end_processes, family)
         address = f"http://127.0.0.1:{service.port}"
         config = ClientConfig(
-            address, proxy=Proxy({"proxyType": ProxyType.DIRECT}), keep_alive=False, timeout=90
+            address, proxy=Proxy({"proxyType": ProxyType.DIRECT}), keep_alive=False, timeout=_START_SECONDS
         )
         session = webdriver.Remote(
             address, options=_options(browser, launch, proxy_port), client_config=config
@@ -267,8 +274,9 @@ class SeleniumDriver:
                 self._downloads.append((self._download_key(params), self.journal.downloads[-1]))
             case "downloadEnd":
                 self._end_download(params)
-            case "Inspector.targetCrashed":
+            case "Inspector.targetCrashed" if params["session"] == self._session:
                 self._crashed = True
+                raise BrowserGoneError
             case event if event.startswith("Network."):
                 frame = params["params"].get("frameId")
                 self._network.record(
@@ -294,6 +302,8 @@ class SeleniumDriver:
                 return
 
     def _call(self, method: str, seconds: float = _CALL_SECONDS, /, **params: Any) -> Json:
+        if self._crashed:
+            raise BrowserGoneError
         try:
             return self._bidi.call(method, params, seconds)
         except PageGoneError:
@@ -305,14 +315,13 @@ class SeleniumDriver:
             self._bidi.call(f"{_DEVTOOLS}sendCommand", {"method": "Browser.getVersion", "params": {}}, 5)
         except PageGoneError:
             raise BrowserGoneError from None
-        if self._crashed:
-            raise BrowserGoneError
 
     def _devtools(self, method: str, **params: Any) -> Json:
         """For what WebDriver has no command for."""
-        session = self._call(f"{_DEVTOOLS}getSession", context=self.current).get("session")
         return dict(
-            self._call(f"{_DEVTOOLS}sendCommand", method=method, params=params, session=session)["result"]
+            self._call(f"{_DEVTOOLS}sendCommand", method=method, params=params, session=self._session)[
+                "result"
+            ]
         )
 
     def _run(self, context: str, expression: str, seconds: float = _CALL_SECONDS) -> Json:
@@ -362,6 +371,7 @@ class SeleniumDriver:
     def activate(self, tab: str) -> None:
         self.current, self._covered = tab, False
         self._call("browsingContext.activate", context=tab)
+        self._session = self._call(f"{_DEVTOOLS}getSession", context=tab)["session"]
         self._devtools("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def navigate(self, url: str, timeout: float) -> None:
