@@ -12,6 +12,7 @@ from data_contracts.base import iso
 from data_contracts.browser import AuditRow, EvidenceFile
 from lastro.browser.summary import data_url
 
+_CUT_SHORT = ("interrupted", "browser_died", "browser_hung")
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy"
@@ -23,7 +24,7 @@ table { border-collapse: collapse } th, td { padding: .2rem 1.2rem .2rem 0; text
 section { border-top: 1px solid #ccd; margin-top: 2rem } h2 { font-size: 1.15rem; margin-bottom: .2rem }
 h2, p, figcaption { overflow-wrap: anywhere } h3 { font-size: 1rem; margin-bottom: 0 }
 small, figcaption { color: #566; font-size: .8rem }
-.verified { color: #0a6b34 } .unverified { color: #8a5a00 }
+.verified { color: #0a6b34 } .unverified, .unknown { color: #8a5a00 }
 .failed { color: #b3261e } figure { display: inline-block; width: min(100%, 26rem); margin: 0 1rem 1rem 0 }
 img { width: 100%; border: 1px solid #ccd }
 </style>
@@ -31,13 +32,12 @@ img { width: 100%; border: 1px solid #ccd }
 
 
 def state(row: AuditRow) -> str:
-    return (
-        "verified"
-        if row.verification and row.verification.verified
-        else "unverified"
-        if row.success
-        else "failed"
-    )
+    """A step that was cut short is `unknown`, since "failed" would invite doing it again."""
+    if row.verification and row.verification.verified:
+        return "verified"
+    if row.verification and any(finding.code in _CUT_SHORT for finding in row.verification.findings):
+        return "unknown"
+    return "unverified" if row.success else "failed"
 
 
 def page(rows: Sequence[AuditRow]) -> str:

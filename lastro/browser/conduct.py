@@ -195,7 +195,7 @@ def conclude(run: Run) -> SessionResult:
 def _shown(run: Run) -> tuple[str, Plan | None]:
     """The goal and the plan as they may be kept. Text that has not been typed yet might be a password."""
     waiting = run.actions[len(run.done) :]
-    actions = [each.shown for each in run.done] + [withheld(action) for action in waiting]
+    actions = [each.shown for each in run.done] + [run.router.redactor.action(withheld(a)) for a in waiting]
     untyped = [
         a.params.text or ""
         for a, shown in zip(run.actions, actions, strict=True)

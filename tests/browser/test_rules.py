@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_contracts.browser import ActionResult
+from data_contracts.browser import ActionResult, AuditRow
 from data_contracts.browser_plan import Action, Plan
 from data_contracts.browser_steps import Observation, SeenRequest
-from lastro.browser import findings
+from lastro.browser import audit_page, findings
 from lastro.browser.command import InvalidPlanError, checked_plan
 from lastro.browser.rules import report, values, verdict
 from lastro.browser.rules.criteria import holds, parse_criterion
@@ -103,6 +103,12 @@ def test_a_criterion_is_understood_whole_or_not_at_all(sentence, parts):
 )
 def test_contains_is_not_met_by_part_of_something_else(sentence, actual, met):
     assert holds(parse_criterion(sentence), actual) == met
+
+
+@pytest.mark.parametrize(("code", "state"), [("interrupted", "unknown"), ("no_page", "failed")])
+def test_the_audit_does_not_call_failed_what_may_have_happened(code, state):
+    row = AuditRow.model_construct(success=False, verification=verdict.verification([findings.against(code)]))
+    assert audit_page.state(row) == state
 
 
 def test_a_plan_may_stand_in_a_markdown_fence():

@@ -39,13 +39,19 @@ def test_a_password_reaches_the_site_and_nothing_else(surfer, site, monkeypatch,
 
 
 def test_a_password_is_not_kept_though_its_step_never_ran(surfer):
-    done = surfer.on(
-        LOGIN, step("CLICK", target="Absent", timeout=100), step("TYPE", selector="#p", text="correct-horse")
-    )
+    typing = step("TYPE", "Value is 'correct-horse'", selector="#p", text="correct-horse")
+    done = surfer.on(LOGIN, step("CLICK", target="Absent", timeout=100), typing)
     assert (done.status, "correct-horse" in done.model_dump_json() + everything_kept(surfer)) == (
         "failed",
         False,
     )
+
+
+def test_a_password_in_an_address_is_not_kept(surfer, site):
+    site.pages["/"] = "<title>Router</title>"
+    done = surfer.run(step("NAVIGATE", url=f"http://ana:battery-staple@{site.host}/"))
+    assert (done.status, done.plan.actions[0].params.url) == ("verified", f"http://ana:***@{site.host}/")
+    assert "battery-staple" not in done.model_dump_json() + everything_kept(surfer)
 
 
 def test_a_secret_in_plain_sight_is_hidden_in_pictures_and_in_later_commands(surfer, monkeypatch):

@@ -273,26 +273,18 @@ class Watch:
 
     def notices(self) -> list[Notice]:
         """Text that the action brought up, and the messages of a page that answers a form."""
-        found = [notice for changes in self._changes for notice in changes["appeared"]]
-        found += (
-            self._in_new_document("notices") if self._was_sent() or (self._form and self._replaced) else []
-        )
-        notices = [
-            Notice.model_validate(
-                n | {"text": _storable(n["text"]), "words": n.get("words") and _storable(n["words"])}
-            )
-            for n in found
-            if n["text"]
-        ]
-        if (
-            self._lines is not None
-            and self.has_left
-            and self._was_sent()
-            and not any(n.tone for n in notices)
-        ):
-            fresh = (_storable(line) for line in self._text_lines() if line not in self._lines)
+        if self.state.get("url", "").startswith("chrome-error:"):
+            return []
+        notices = [_notice(each) for changes in self._changes for each in changes["appeared"]]
+        if any(move.code == "url_changed" for move in self._moves()):  # a new view, in which most is content
+            notices = [n if signs.outcome_in(n.text) else n.model_copy(update={"words": ""}) for n in notices]
+        if self._was_sent() or (self._form and self._replaced):
+            notices += map(_notice, self._in_new_document("notices"))
+        is_answer = self._lines is not None and self.has_left and self._was_sent()
+        if is_answer and not any(notice.tone for notice in notices):
+            fresh = (_storable(line) for line in self._text_lines() if line not in (self._lines or {}))
             notices += filter(None, map(signs.outcome_in, fresh))
-        return notices
+        return [notice for notice in notices if notice.text]
 
     def _text_lines(self) -> dict[str, None]:
         with suppress(PageGoneError):
@@ -306,6 +298,10 @@ class Watch:
         for frame in self._armed.keys() - self._replaced if self._driver.current == self._tab else ():
             with suppress(PageGoneError):
                 self._page.call(frame, "disarm")
+
+
+def _notice(seen: dict[str, Any]) -> Notice:
+    return Notice.model_validate({name: text and _storable(text) for name, text in seen.items()})
 
 
 def _storable(text: str) -> str:

@@ -24,6 +24,7 @@ _OURS = {
 }
 _PASSWORD = re.compile(r"senha|pass|pwd|\bpin\b|token|secret|segredo|c[oó]d|chave|key", re.IGNORECASE)
 _ONLY_PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
+_PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,200}(?=@)")
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
@@ -38,7 +39,8 @@ def withheld(action: Action) -> Action:
         or not params.text
         or _ONLY_PLACEHOLDER.fullmatch(params.text)
     ):
-        return action
+        return Redactor().action(action)
+    action = Redactor([params.text]).action(action)
     return action.model_copy(update={"params": params.model_copy(update={"text": HIDDEN})})
 
 
@@ -46,8 +48,9 @@ def _pattern_of(form: str) -> str:
     """A very short secret only where it stands as a word. Any other also where a long text was cut in it."""
     if len(form) < SHORTEST_SECRET:
         return rf"(?<![\w.]){re.escape(form)}(?!\w|\.\d)"
-    starts = (re.escape(form[:length]) for length in range(min(len(form), _LONGEST_CUT) - 1, 2, -1))
-    either = "|".join([re.escape(form), *(f"{start}(?= ?…)" for start in starts)])
+    head, rest = re.escape(form[:3]), form[3:]
+    cuts = "|".join(re.escape(rest[:length]) for length in range(min(len(rest), _LONGEST_CUT)))
+    either = f"{head}(?:{re.escape(rest)}|(?:{cuts})(?= ?…))"
     return f"(?i:{either})" if len(form) >= _SHORTEST_IN_ANY_CASE else either
 
 
@@ -67,10 +70,11 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """Also without the characters that JSON or a database would refuse."""
+        text = _PASSWORD_IN_URL.sub(rf"\1{HIDDEN}", text)
         return _UNSTORABLE.sub("\ufffd", self._pattern.sub(HIDDEN, text) if self._pattern else text)
 
     def action(self, action: Action) -> Action:
-        own = {"text", "description", "criteria"}
+        own = {"text", "description", "criteria", "url", "promptText"}
         return Action.model_validate(self._within(action.model_dump(exclude_none=True), own))
 
     def _within(self, value: Any, names: set[str]) -> Any:

@@ -73,8 +73,9 @@ def _turned_away(seen: Observation) -> Iterator[Finding]:
     for position, request in enumerate(seen.requests):
         if request.method == "GET" or request.status not in range(300, 400):
             continue
-        end = next((r for r in seen.requests[position:] if r.status not in range(300, 400)), request)
-        if signs.is_sign_in(end.url) and not signs.may_end_at_sign_in(request.url, seen.element or ""):
+        end = next((r for r in seen.requests[position + 1 :] if signs.is_sign_in(r.url)), None)
+        stayed = end and end.method == "GET" and end.status not in range(300, 400)
+        if end and stayed and not signs.may_end_at_sign_in(request.url, seen.element or ""):
             yield against("sent_to_sign_in", method=request.method, url=request.url, to=end.url)
 
 

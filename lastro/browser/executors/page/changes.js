@@ -6,7 +6,7 @@ const PASSING_CLASSES = /hover|focus|ripple|wave|press|touch|click|dirty|pristin
 const ERROR_MARKS = /(^|[\s_-])(erros?|errors?|errornote|errorlist|invalid-feedback|failure)($|[\s_-])/i;
 const SUCCESS_MARKS = /(^|[\s_-])(success|sucesso)($|[\s_-])/i;
 const CONTENT = "img, svg, canvas, video, iframe, input, select, textarea, button";
-const PANELS = "table, [role=tabpanel], [role=region], .tab-pane, .collapse, .collapsing";
+const PANELS = "table, tbody, tr, details > *, [role=tabpanel], [role=region], .tab-pane, .collapse, .collapsing";
 const MOST_MUTATIONS = 2000;
 
 const controlState = (element) => (element.type === "checkbox" || element.type === "radio" ? element.checked : element.value);
@@ -44,8 +44,8 @@ function noteMutations(records) {
 }
 
 const marks = (element) => `${element.getAttribute("class") || ""} ${element.getAttribute("id") || ""}`;
-const isMessage = (element) => !element.matches(`${FORM_CONTROLS}, a, html, body`) &&
-  ![...element.querySelectorAll(FORM_CONTROLS.replace(", button", ""))].some(isVisible);
+const hasFields = (element) => [...element.querySelectorAll("input, select, textarea")].some(isVisible);
+const isMessage = (element) => !element.matches(`${FORM_CONTROLS}, a, html, body`) && !hasFields(element);
 
 // Red alone is not an error: it also marks a negative balance.
 const isError = (element) =>
@@ -63,7 +63,8 @@ function noticeOf(element) {
   if (inner) return { text: clipped(squeezed(ownText(inner)), 200), tone: "error" };
   const around = [element, element.parentElement].filter((each) => each && isMessage(each));
   const tone = around.some(isError) ? "error" : around.some((e) => SUCCESS_MARKS.test(marks(e))) ? "success" : null;
-  const isContent = element.matches(PANELS) || element.querySelector("table") || element.matches("tbody, tr, details > *");
+  const opensForm = action?.target?.isConnected && !isInside(action.target, element) && hasFields(element);
+  const isContent = opensForm || element.matches(PANELS) || element.querySelector("table");
   return { text: clipped(text, 200), words: isContent ? "" : clipped(withoutTyped(text), 200), tone };
 }
 

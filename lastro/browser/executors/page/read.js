@@ -14,7 +14,19 @@ api.state = () => ({
   refreshes: /^\s*[0-2](\.\d*)?\s*[;,]/.test(document.querySelector("meta[http-equiv=refresh i]")?.content ?? ""),
 });
 
-api.text = () => ({ text: pageText().slice(0, MOST_TEXT), frames: api.frames() });
+// A toast often waits on the screen, transparent. What is below the fold may only be waiting to fade in.
+function seenText() {
+  const isClear = (element) => element.checkVisibility() && !element.checkVisibility({ opacityProperty: true });
+  const waiting = [...elements()].filter((e) => isClear(e) && !(parentOf(e) && isClear(parentOf(e))) && e.getBoundingClientRect().top < innerHeight);
+  const lines = pageText().split("\n");
+  for (const line of waiting.flatMap((element) => (element.innerText ?? "").split("\n")).filter(squeezed)) {
+    const position = lines.indexOf(line);
+    if (position >= 0) lines.splice(position, 1);
+  }
+  return lines.join("\n");
+}
+
+api.text = () => ({ text: seenText().slice(0, MOST_TEXT), frames: api.frames() });
 
 // The names of each form's fields, to tell whether a submitted form has come back.
 const formShape = (form) => [...form.querySelectorAll("input:not([type=hidden], [type=submit]), select, textarea")].map((e) => e.name).join(" ");

@@ -174,6 +174,10 @@ for (const type of ["animationend", "transitionend"]) addEventListener(type, (ev
 const isAnimating = () =>
   document.getAnimations().some((each) => each.playState === "running" && each.effect.getComputedTiming().endTime <= LONGEST_AWAITED_TIMER && wasRestyled(each.effect.target));
 addEventListener("error", (event) => cause && event.message && (cause.error ??= clipped(event.message, 160)));
+addEventListener("unhandledrejection", ({ reason }) => {
+  const isBug = reason instanceof ReferenceError || (reason instanceof TypeError && !/fetch/.test(reason.message));
+  if (action?.lastInput && isBug) action.error ??= clipped(String(reason), 160);
+});
 addEventListener("invalid", (event) => {
   const field = event.target;
   if (action?.events.some((e) => e.type === "click")) action.invalid.push(`${describe(field)}: ${field.validationMessage}`);
