@@ -79,7 +79,8 @@ def prepare(
                 if name not in values:
                     raise StepError("no_value", name=name)
                 return values[name]
-            if not typed:
+            # What the user wrote in clear, such as a token in an address, goes back where it was.
+            if not (typed or (name.startswith("TYPED_") and name in vault.known)):
                 raise StepError("secret_outside_text")
             hosts.update({name: host} if (host := vault.get(name).host) else {})
             return vault.get(name).value

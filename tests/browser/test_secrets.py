@@ -92,3 +92,10 @@ def test_a_secret_saved_for_one_host_is_not_typed_on_another(surfer, site):
         conduct.plan(run, None, [step("TYPE", text="{{secret:BANK}}")])
         routed = run.router.route(run.next_action, RemoteBrowser)
     assert (routed.acted, routed.result.error) == (False, "The secret BANK may be typed only on bank.example")
+
+
+def test_a_token_in_an_address_reaches_the_site_and_nothing_else(surfer, site):
+    site.pages["/report"] = "<title>Report</title>"
+    done = surfer.run(instruction=f"Open {site.url}/report?token=t0k3n-value")
+    assert (done.status, site.got("/report")[0].query) == ("verified", {"token": "t0k3n-value"})
+    assert "t0k3n" not in done.model_dump_json() + everything_kept(surfer)

@@ -9,7 +9,7 @@ _FILLER = "$OPENER | , | . | ; | :"
 _FIELD_FIRST = "$IN [$THE] ((campo | field) ~ [~] | ~ [~] field) , $TYPE"
 # One command, though it has a joint and then a verb.
 _UNBROKEN = (
-    f"{_FIELD_FIRST} | ($FIND | $SEARCH) (and | e) $CLICK | , (to | para) $FIND"
+    "($FIND | $SEARCH) (and | e) $CLICK | , (to | para) $FIND"
     " | (tree | arvore [de arquivos] | menu | menus | tabs | abas) (. | , | and | e) $FIND (and | e)"
     " | (and | e | ,) (login | pesquisa | busca | marca) (com | :) ~ [$AND]"
 )
@@ -19,7 +19,9 @@ def clauses_of(instruction: Phrase) -> Iterator[Phrase]:
     """A command ends at a line's end, or at a comma, stop or conjunction that is followed by a verb."""
     start = at = unbroken = _skip(instruction, 0)
     while at < len(instruction):
-        unbroken = max(unbroken, at + instruction.opening(_UNBROKEN, at))
+        # "No campo Nome, digite" opens a command; in the middle of one, its comma ends it.
+        whole = f"{_FIELD_FIRST} | {_UNBROKEN}" if at == start else _UNBROKEN
+        unbroken = max(unbroken, at + instruction.opening(whole, at))
         if at < unbroken or not instruction.opening(_JOINT, at):
             at += 1
             continue
