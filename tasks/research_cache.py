@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from prefect.context import TaskRunContext
 from prefect.filesystems import WritableFileSystem
 from prefect.results import ResultRecord, ResultRecordMetadata  # type: ignore[attr-defined]
 
-from lastro.core.settings import Settings, load
+from lastro.research.collector import Errand
 from lastro.research.store import cache
-from lastro.research.store.shared import shared
 
 
 class StoreBackedCache(WritableFileSystem):
@@ -19,7 +19,12 @@ class StoreBackedCache(WritableFileSystem):
         """Tells Prefect that a key is not a path under some folder."""
 
     def read_path(self, path: str, **_: Any) -> bytes:  # type: ignore[override]
-        if not (entry := shared(load(Settings)).read(lambda connection: cache.find(connection, path))):
+        """Prefect reads twice, to judge the expiry and then for the result, and gets the same entry."""
+        context = TaskRunContext.get()
+        assert context, "only the collect task has this storage"
+        errand: Errand = context.parameters["errand"]
+        errand.stored = errand.stored or errand.store.read(lambda connection: cache.find(connection, path))
+        if not (entry := errand.stored):
             raise ValueError(f"{path} is not cached")
         metadata = ResultRecordMetadata(storage_key=path, expiration=entry.expires_at)
         return ResultRecord(metadata=metadata, result=entry).serialize()

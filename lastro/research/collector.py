@@ -51,6 +51,7 @@ class Errand:
         self.failure: CallError | None = None
         self.retry_at: float | None = None
         self.awaited: int | None = None
+        self.stored: Entry | None = None
 
 
 @dataclass(frozen=True)
