@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -40,6 +41,13 @@ os.environ.update(
     PREFECT_HOME=str(_SESSION / "prefect"),
     PREFECT_API_URL=f"http://127.0.0.1:{_PREFECT_PORT}/api",
 )
+
+
+def pytest_collection_finish():
+    """The collector would otherwise walk every imported library again and again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_unconfigure():

@@ -47,11 +47,12 @@ class Run:
 
     @property
     def needs_the_model(self) -> bool:
-        """A step that may have happened is never planned again, so that nothing is done twice."""
+        """A step that may have happened is never planned again, nor is a goal whose check has failed."""
         if self.planner != "model" or self.obstacle:
             return False
         if self.done and not self.done[-1].result.verification.verified:
-            return not self.done[-1].acted and len(self.discarded) < _MOST_REPLANS
+            last = self.done[-1]
+            return not (last.acted or last.result.success) and len(self.discarded) < _MOST_REPLANS
         return not self.reaches_goal
 
 

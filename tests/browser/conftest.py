@@ -15,7 +15,7 @@ def other_site():
         yield served
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def surfers(tmp_path_factory):
     """One warm session at a time: asking for another executor's closes it."""
     kept = {}

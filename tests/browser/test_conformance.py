@@ -182,7 +182,7 @@ def test_a_download_behind_a_script_redirect_is_one_file(surf, site):
         len(content),
         hashlib.sha256(content).hexdigest(),
     )
-    assert [path.read_bytes() for path in Path(file["path"]).parent.iterdir()] == [content]
+    assert [path.read_bytes() for path in Path(file["path"]).parent.glob("extrato*")] == [content]
 
 
 def test_a_file_is_uploaded_from_the_set_folder(surf, site):

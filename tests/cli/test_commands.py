@@ -171,9 +171,10 @@ def test_the_reports_fit_80_columns_and_break_no_word_or_number(call, desk, monk
 
 def test_contracts_gives_a_valid_schema_for_each_handoff(call, desk):
     schemas = json.loads(call("contracts", "--json").stdout)
+    listed = call("contracts").stdout
     for name, schema in schemas.items():
         jsonschema.Draft202012Validator.check_schema(schema)
-        assert name in call("contracts").stdout
+        assert name in listed
     call("contracts", "--out", "schemas")
     sources = json.loads((desk.folder / "schemas" / "credit.sources.json").read_text())
     jsonschema.validate(json.loads((ROOT / "examples" / "fontes.json").read_text()), sources)

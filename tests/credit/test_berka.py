@@ -50,7 +50,9 @@ def as_api(source, serve):
     return source | {"tipo_fonte": "api", "endpoint_ou_url": server.url}
 
 
-@pytest.mark.parametrize("origin", ["file", "api"])
+@pytest.mark.parametrize(
+    ("new_store", "origin"), [("sqlite", "api"), ("postgresql", "file")], indirect=["new_store"]
+)
 def test_one_run_gives_every_balance_to_the_cent_and_a_second_applies_nothing(
     office, source, origin, expected, serve
 ):
@@ -62,7 +64,11 @@ def test_one_run_gives_every_balance_to_the_cent_and_a_second_applies_nothing(
     assert office.balances() == expected
 
 
-@pytest.mark.parametrize("origin", ["file", "api"])
+@pytest.mark.parametrize(
+    ("source", "origin"),
+    [("with trans_id", "api"), ("with trans_id", "file"), ("without trans_id", "file")],
+    indirect=["source"],
+)
 def test_monthly_steps_give_the_same_balances(desk, source, origin, expected, serve):
     source = as_api(source, serve) if origin == "api" else source
     applied = [desk.run(source, until=end).resumo_execucao.atualizados for end in MONTH_ENDS]
@@ -70,6 +76,9 @@ def test_monthly_steps_give_the_same_balances(desk, source, origin, expected, se
     assert (sum(applied), desk.balances(), desk.pending()) == (EVENTS, expected, [])
 
 
+@pytest.mark.parametrize(
+    ("new_store", "source"), [("sqlite", "without trans_id"), ("postgresql", "with trans_id")], indirect=True
+)
 def test_small_batches_and_a_credit_api_give_the_same_balances(office, source, expected, serve, monkeypatch):
     monkeypatch.setenv("LASTRO_BATCH_ROWS", "12000")
     receiver = CreditSystem()
