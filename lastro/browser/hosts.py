@@ -25,7 +25,6 @@ class Card:
     port: int
     token: str
     executor: ExecutorName
-    headed: bool
 
     def save(self, folder: Path) -> None:
         write_private(folder / "host.json", json.dumps(asdict(self)).encode())
@@ -66,7 +65,7 @@ def end(folder: Path, grace: float = 0) -> bool:
             if _outlast([host], grace):
                 host.terminate()
                 _outlast([host], 2)
-    _kill(family)
+    kill(family)
     end_processes(folder)
     shutil.rmtree(folder, ignore_errors=True)
     return card is not None
@@ -79,14 +78,14 @@ def end_processes(folder: Path, spare: int | None = None) -> None:
         if process.pid == spare or any(_is_given(folder, each) for each in process.info["cmdline"] or []):
             with suppress(psutil.Error):
                 found += [process, *process.children(recursive=True)]
-    _kill([process for process in found if process.pid != spare])
+    kill([process for process in found if process.pid != spare])
 
 
 def _is_given(folder: Path, argument: str) -> bool:
     return f"--user-data-dir={folder}" in argument or f"--lastro-session={folder}" in argument
 
 
-def _kill(processes: list[psutil.Process]) -> None:
+def kill(processes: list[psutil.Process]) -> None:
     for process in processes:
         with suppress(psutil.Error):
             process.kill()

@@ -107,9 +107,7 @@ def main() -> None:
         stack.callback(driver.close)
         host = Host(driver, guard, proxy)
         born = psutil.Process().create_time()
-        hosts.Card(os.getpid(), born, listener.getsockname()[1], host.token, name, orders["headed"]).save(
-            folder
-        )
+        hosts.Card(os.getpid(), born, listener.getsockname()[1], host.token, name).save(folder)
         print(json.dumps({"notes": reasons}), flush=True)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         host.serve(listener, orders["idle_seconds"], once=orders["once"])

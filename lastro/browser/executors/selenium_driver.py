@@ -5,11 +5,7 @@ Classic WebDriver would miss a popup's first requests, and could not answer a di
 
 import base64
 import itertools
-import json
-import logging
 import re
-import shutil
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -19,13 +15,13 @@ from selenium import webdriver
 from selenium.common import WebDriverException
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.common.proxy import Proxy, ProxyType
-from selenium.webdriver.common.selenium_manager import SeleniumManager
 from selenium.webdriver.remote.client_config import ClientConfig
 from urllib3.exceptions import HTTPError
 from websockets.exceptions import WebSocketException
-from websockets.sync.client import connect
 
 from lastro.browser.executors import chromium
+from lastro.browser.executors.bidi import CALL_SECONDS, Connection, Json, NoReplyError, plain
+from lastro.browser.executors.chromedriver import chrome_options, end_family, find_chromedriver
 from lastro.browser.executors.driver import (
     VIEWPORT,
     BrowserGoneError,
@@ -42,11 +38,8 @@ from lastro.browser.executors.driver import (
     page_script,
 )
 from lastro.browser.executors.network_log import NetworkLog
-from lastro.core import settings
 
-Json = dict[str, Any]
 _START_SECONDS = 40
-_CALL_SECONDS = 30
 _DOWNLOAD_NOTICE_SECONDS = 1  # a navigation that turns into a download is first reported as aborted
 _DEVTOOLS = "goog:cdp."
 _EVENTS = (
@@ -61,13 +54,6 @@ _EVENTS = (
     f"{_DEVTOOLS}Network.loadingFailed",
     f"{_DEVTOOLS}Page.frameNavigated",
     f"{_DEVTOOLS}Inspector.targetCrashed",
-)
-_SWITCHES = (
-    "--disable-back-forward-cache",  # a restored page would still be watching for its last action
-    "--disable-background-timer-throttling",
-    "--disable-renderer-backgrounding",
-    "--disable-extensions",
-    "--disable-features=AutofillServerCommunication,NetworkTimeServiceQuerying,OptimizationHints,Translate",
 )
 _KEYS = {
     "Alt": Keys.ALT,
@@ -91,106 +77,6 @@ _KEYS = {
     "Tab": Keys.TAB,
     **{f"F{number}": getattr(Keys, f"F{number}") for number in range(1, 13)},
 }
-_SILENT = logging.Logger(__name__, logging.CRITICAL)  # a log of the socket would hold what is typed
-
-
-def find_chromedriver(browser: str) -> str:
-    """The configured one, else one that is installed, else the one that Selenium Manager gets."""
-    if configured := settings.variable("LASTRO_CHROMEDRIVER_PATH"):
-        if found := shutil.which(Path(configured).expanduser()):
-            return found
-        raise StartError(f"LASTRO_CHROMEDRIVER_PATH: {configured} is not a program")
-    beside = Path(browser).resolve().parent
-    if found := shutil.which("chromedriver", path=beside) or shutil.which("chromedriver"):
-        return found
-    try:
-        asked = ["--browser", "chrome", "--browser-path", browser, "--avoid-stats", "--timeout", "60"]
-        return str(SeleniumManager().binary_paths(asked)["driver_path"])
-    except (WebDriverException, KeyError):
-        raise StartError(
-            "no chromedriver was found, and Selenium Manager could not get one; "
-            "install the one for your browser, or set LASTRO_CHROMEDRIVER_PATH"
-        ) from None
-
-
-def _options(browser: str, launch: Launch, proxy_port: int) -> webdriver.ChromeOptions:
-    options = webdriver.ChromeOptions()
-    options.binary_location = browser
-    options.arguments.extend(chromium.arguments(proxy_port))
-    options.arguments.extend(["--remote-debugging-pipe", f"--user-data-dir={launch.folder / 'profile'}"])
-    options.arguments.extend(_SWITCHES)
-    if not launch.headed:
-        options.arguments.extend(["--headless", "--hide-scrollbars"])
-    if chromium.is_root():
-        options.arguments.append("--no-sandbox")
-    options.add_experimental_option(
-        "prefs", {"credentials_enable_service": False, "profile.password_manager_leak_detection": False}
-    )
-    options.set_capability("webSocketUrl", True)
-    options.set_capability("unhandledPromptBehavior", {"default": "ignore", "beforeUnload": "ignore"})
-    return options
-
-
-def _end_processes(family: list[psutil.Process]) -> None:
-    """The first one is chromedriver, whose descendants are ended too."""
-    with suppress(psutil.Error):
-        family += family[0].children(recursive=True)
-    for process in family:
-        with suppress(psutil.Error):
-            process.kill()
-    deadline = Deadline(5)
-    while deadline.left and (family := list(filter(_is_running, family))):
-        psutil.wait_procs(family, timeout=0.01)
-
-
-def _is_running(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
-
-
-class _NoReplyError(PageGoneError):
-    pass
-
-
-class _Connection:
-    """A BiDi socket. Events are handled in the caller's thread, while it waits."""
-
-    def __init__(self, stack: ExitStack, url: str, on_event: Callable[[str, Json], None]) -> None:
-        self._socket = stack.enter_context(
-            connect(url, proxy=None, max_size=None, max_queue=None, ping_interval=None, logger=_SILENT)
-        )
-        self._on_event = on_event
-        self._numbers = itertools.count(1)
-
-    def send(self, method: str, params: Json) -> int:
-        number = next(self._numbers)
-        try:
-            self._socket.send(json.dumps({"id": number, "method": method, "params": params}))
-        except (WebSocketException, OSError):
-            raise BrowserGoneError from None
-        return number
-
-    def receive(self, seconds: float) -> Json | None:
-        try:
-            message: Json = json.loads(self._socket.recv(seconds))
-        except TimeoutError:
-            return None
-        except (WebSocketException, OSError):
-            raise BrowserGoneError from None
-        if message.get("type") == "event":
-            self._on_event(message["method"], message["params"])
-        return message
-
-    def call(self, method: str, params: Json, seconds: float = _CALL_SECONDS) -> Json:
-        number, deadline = self.send(method, params), Deadline(seconds)
-        while deadline.left and (message := self.receive(deadline.left)):
-            if message.get("id") == number:
-                if "error" in message:
-                    raise PageGoneError(str(message.get("message") or message["error"]).partition("\n")[0])
-                return dict(message["result"])
-        raise _NoReplyError("the page did not answer")
 
 
 class SeleniumDriver:
@@ -204,7 +90,7 @@ class SeleniumDriver:
         self._crashed = self._covered = False
         self._stack = ExitStack()
         try:
-            self._bidi = _Connection(self._stack, self._start(launch, proxy_port), self._on_event)
+            self._bidi = Connection(self._stack, self._start(launch, proxy_port), self._on_event)
             self._prepare(launch)
         except WebDriverException as error:
             self.close()
@@ -229,13 +115,13 @@ class SeleniumDriver:
         service.start()
         self._stack.callback(service.stop)
         family = [psutil.Process(service.process.pid)]
-        self._stack.callback(_end_processes, family)
+        self._stack.callback(end_family, family)
         address = f"http://127.0.0.1:{service.port}"
         config = ClientConfig(
             address, proxy=Proxy({"proxyType": ProxyType.DIRECT}), keep_alive=False, timeout=_START_SECONDS
         )
         session = webdriver.Remote(
-            address, options=_options(browser, launch, proxy_port), client_config=config
+            address, options=chrome_options(browser, launch, proxy_port), client_config=config
         )
         family += family[0].children(recursive=True)  # once the browser has died, they cannot be found
         return str(session.capabilities["webSocketUrl"])
@@ -301,7 +187,7 @@ class SeleniumDriver:
                 del self._downloads[index]
                 return
 
-    def _call(self, method: str, seconds: float = _CALL_SECONDS, /, **params: Any) -> Json:
+    def _call(self, method: str, seconds: float = CALL_SECONDS, /, **params: Any) -> Json:
         if self._crashed:
             raise BrowserGoneError
         try:
@@ -324,7 +210,7 @@ class SeleniumDriver:
             ]
         )
 
-    def _run(self, context: str, expression: str, seconds: float = _CALL_SECONDS) -> Json:
+    def _run(self, context: str, expression: str, seconds: float = CALL_SECONDS) -> Json:
         """The value, as BiDi describes it."""
         reply = self._call(
             "script.evaluate", seconds, expression=expression, target={"context": context}, awaitPromise=True
@@ -378,7 +264,7 @@ class SeleniumDriver:
         downloads = len(self.journal.downloads)
         try:
             self._call("browsingContext.navigate", timeout, context=self.current, url=url, wait="none")
-        except _NoReplyError:
+        except NoReplyError:
             self._devtools("Page.stopLoading")
             raise NavigationError("timeout") from None
         except PageGoneError as error:
@@ -392,7 +278,7 @@ class SeleniumDriver:
         self._run(self.current, "history.back()")
 
     def evaluate(self, frame: Frame, expression: str) -> Any:
-        return _plain(self._run(self._context(frame), expression), {})
+        return plain(self._run(self._context(frame), expression), {})
 
     def move(self, x: float, y: float) -> None:
         self._perform("pointer", [{"type": "pointerMove", "x": x, "y": y, "duration": 0}])
@@ -439,17 +325,3 @@ class SeleniumDriver:
     def close(self) -> None:
         with suppress(Exception):
             self._stack.close()
-
-
-def _plain(value: Json, seen: Json) -> Any:
-    """BiDi spells an object out once, and refers to it by `internalId` wherever else it appears."""
-    if "internalId" in value:
-        value = seen.setdefault(value["internalId"], value)
-    match value["type"]:
-        case "array":
-            return [_plain(each, seen) for each in value.get("value", ())]
-        case "object":
-            return {key: _plain(each, seen) for key, each in value.get("value", ())}
-        case "number" if isinstance(value["value"], str):  # NaN, -0 or an infinity
-            return float(value["value"])
-    return value.get("value")
