@@ -32,13 +32,7 @@ def surfers(tmp_path_factory):
         surfer.close()
 
 
-# On a busy machine the extension now and then misses a request's answer, and calls its step unverified.
-_EXTENSION = pytest.param(
-    "extension", marks=pytest.mark.flaky(reruns=2, only_rerun=["no answer in time", "browser_died"])
-)
-
-
-@pytest.fixture(scope="module", params=["playwright", _EXTENSION, "selenium"])
+@pytest.fixture(scope="module", params=["playwright", "extension", "selenium"])
 def executor(request):
     return request.param
 

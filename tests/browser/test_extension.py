@@ -27,9 +27,6 @@ from tests.support.browser import html
 from tests.support.servers import Response
 from tests.support.services import free_port
 
-# On a busy machine the link is now and then lost while popups open. Any other failure stands.
-pytestmark = pytest.mark.flaky(reruns=2, only_rerun=["BrowserGoneError"])
-
 
 def eventually(check):
     deadline = Deadline(15)

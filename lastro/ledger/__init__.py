@@ -1,0 +1,1 @@
+"""The ledger: a chat message becomes an entry, or a question back."""
