@@ -15,6 +15,7 @@ from lastro.core.errors import StoreError, UsageError
 from lastro.core.schema import metadata, staged_inputs
 from lastro.core.settings import Settings, load
 from lastro.credit.store import tables
+from lastro.ledger.store import tables as ledger_tables
 from lastro.research.store import tables as research_tables
 from tests.support.services import free_port
 
@@ -31,9 +32,8 @@ def revision(settings):
 
 
 def test_the_migrations_build_the_tables_that_the_code_declares(settings):
-    assert (
-        tables.events.metadata is research_tables.cache.metadata is browser_tables.logs.metadata is metadata
-    )
+    declared = (tables.events, research_tables.cache, browser_tables.logs, ledger_tables.entries)
+    assert {table.metadata for table in declared} == {metadata}
     with open_store(settings) as store, store.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "lastro_version"})
         assert compare_metadata(context, metadata) == []

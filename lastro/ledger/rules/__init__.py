@@ -1,0 +1,1 @@
+"""The dialogue and its replies, as pure functions."""
