@@ -1,0 +1,221 @@
+"""The category of an entry, from its words. When two readings are as good, neither is chosen."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from data_contracts.ledger import Tipo
+from lastro.ledger.language.merchants import merchant_of, rules_found
+from lastro.ledger.language.spelling import Speller
+from lastro.ledger.language.vocabulary import Group, Piece, Role, forms, pieces, vocabulary
+from lastro.ledger.model import Category, Learned
+
+_BOUGHT: tuple[Role, ...] = ("things", "providers", "services", "purposes")
+_ANY_AMOUNT = (Decimal("0.01"), Decimal(10_000_000))
+
+
+class Verdict(NamedTuple):
+    category: Category | None = None
+    rivals: tuple[Category, ...] = ()
+    misspelt: bool = False
+    learned: bool = False
+    merchant: str | None = None
+    unknown: bool = False
+
+
+class Term(NamedTuple):
+    """A phrase of the vocabulary, at `words[start:end]`."""
+
+    start: int
+    end: int
+    categories: tuple[Category, ...]
+
+
+class Clue(NamedTuple):
+    """One sense of one piece."""
+
+    piece: Piece
+    category: Category
+    role: Role
+
+    @property
+    def group(self) -> Group:
+        return vocabulary().groups[self.category]
+
+    def is_in(self, paths: frozenset[str]) -> bool:
+        _, name, subcategory = self.category
+        return name in paths or f"{name}/{subcategory}" in paths
+
+
+def categorise(words: Sequence[str], tipo: Tipo | None, learned: Learned) -> Verdict:
+    """`tipo` is what the verbs or the sign show. A transfer fits either: "paguei a fatura"."""
+    found = pieces(words)
+    heads = _heads(_clues(found, tipo), tipo)
+    merchant = merchant_of(found, heads[0].piece if heads else None)
+    for key, category in rules_found(found, merchant, learned):
+        if _fits(category, tipo):
+            return Verdict(category, learned=True, merchant=key)
+    categories = _distinct([head.category for head in heads])
+    return Verdict(
+        category=categories[0] if len(categories) == 1 else None,
+        rivals=categories if len(categories) > 1 else (),
+        misspelt=len(categories) == 1 and all(head.piece.misspelt for head in heads),
+        merchant=merchant.key,
+        unknown=merchant.unknown,
+    )
+
+
+def terms(words: Sequence[str]) -> list[Term]:
+    """The phrases that say what was bought or where. General stores and vague things have no categories."""
+    return [
+        Term(piece.start, piece.end, tuple(dict.fromkeys(_usual_categories(piece))))
+        for piece in pieces(words)
+        if piece.senses or piece.kind in ("stores", "vague")
+    ]
+
+
+def named(words: Sequence[str], tipo: Tipo | None) -> Category | None:
+    """The category that an answer or a correction chooses: by its name, or else by the vocabulary."""
+    known = vocabulary()
+    said = [word for word in words if not _is_filler(word)]
+    for spelt in (said, [_name_speller().correct(word) or word for word in said]):
+        key = " ".join(spelt)
+        if options := known.names.get(key) or known.names.get(key.removesuffix("s")):
+            return _chosen(options, words, tipo)
+    by_category = [one for word in said for one in known.names.get(word, ()) if one.subcategoria is None]
+    found = categorise(words, tipo, {}).category
+    if len(set(by_category)) == 1 and by_category[0].categoria != "Outros" and found is None:
+        return by_category[0]
+    return found
+
+
+def is_known(word: str) -> bool:
+    """Whether the vocabulary has the word, alone or in a phrase, or its plural or diminutive."""
+    return any(form in vocabulary().spellable for form in forms(word))
+
+
+def plausible(category: Category) -> tuple[Decimal, Decimal]:
+    """The least and the most that is paid for it. Beyond them a typing slip is likelier than the truth."""
+    groups = (vocabulary().groups.get(one) for one in (category, category._replace(subcategoria=None)))
+    return next((group.plausible for group in groups if group and group.plausible), _ANY_AMOUNT)
+
+
+def _usual_categories(piece: Piece) -> list[Category]:
+    return [sense.category for sense in piece.senses if sense.role != "also"]
+
+
+def _is_filler(word: str) -> bool:
+    known = vocabulary()
+    if word in known.name_words:
+        return False
+    if word in known.links or word in known.determiners or word in known.conjunctions:
+        return True
+    phrase = known.root.following.get(word)
+    return phrase is not None and not phrase.senses and phrase.kind in ("ordinary", "vague")
+
+
+@cache
+def _name_speller() -> Speller:
+    return Speller(vocabulary().name_words, vocabulary().words)
+
+
+def _chosen(options: Sequence[Category], words: Sequence[str], tipo: Tipo | None) -> Category | None:
+    """Of categories with one name, that of the entry's type, and a category before a subcategory."""
+    fitting = [one for one in options if one.tipo == (tipo or "despesa")]
+    fitting = fitting or [one for one in options if one.tipo == "despesa"] or list(options)
+    whole = [one for one in fitting if one.subcategoria is None] or fitting
+    return whole[0] if len(_distinct(whole)) == 1 else categorise(words, tipo, {}).category
+
+
+def _fits(category: Category, tipo: Tipo | None) -> bool:
+    return tipo is None or category.tipo in (tipo, "transferencia")
+
+
+def _distinct(categories: Sequence[Category]) -> tuple[Category, ...]:
+    """One for each `categoria`, with the subcategory that was said first."""
+    first: dict[str, Category] = {}
+    for category in categories:
+        if category.categoria not in first or first[category.categoria].subcategoria is None:
+            first[category.categoria] = category
+    return tuple(first.values())
+
+
+def _clues(found: Sequence[Piece], tipo: Tipo | None) -> list[Clue]:
+    """The senses that fit the type. A word with several keeps those that its neighbours bear out."""
+    every = [Clue(piece, *sense) for piece in found for sense in piece.senses if _fits(sense.category, tipo)]
+    if tipo == "receita":
+        return [clue._replace(role="hints") if clue.role == "also" else clue for clue in _income_first(every)]
+    kept: list[Clue] = []
+    for piece in found:
+        own = [clue for clue in every if clue.piece is piece]
+        if len(own) > 1 or (own and own[0].role == "also"):
+            around = {
+                clue.category.categoria
+                for clue in every
+                if clue.piece is not piece and clue.role != "also" and clue.category.tipo != "receita"
+            }
+            usual = [clue for clue in own if clue.role != "also"]
+            borne_out = [clue for clue in usual if clue.category.categoria in around] or [
+                clue._replace(role="things") for clue in own if clue.category.categoria in around
+            ]
+            own = borne_out or usual
+        kept += own
+    return kept
+
+
+def _income_first(clues: list[Clue]) -> list[Clue]:
+    """Money that came in is a transfer only if it is said to be: "resgate", but not "caiu na poupança"."""
+    return [clue for clue in clues if clue.category.tipo == "receita" or clue.role == "purposes"]
+
+
+def _heads(clues: Sequence[Clue], tipo: Tipo | None) -> list[Clue]:
+    """The clues that the category rests on. If their categories differ, they are rivals."""
+    bought = [clue for clue in clues if clue.role in _BOUGHT]
+    places = [clue for clue in clues if clue.role == "places"]
+    heads = _unsubordinated(bought, places) or _unsubordinated(places, [])
+    if not heads:
+        return _unsubordinated([clue for clue in clues if clue.role == "owners"] or clues, [])
+    heads = [_in_context(head, clues) for head in heads]
+    if tipo is None and (income := [head for head in heads if head.category.tipo == "receita"]):
+        return heads if any(head.piece.listed for head in heads[1:]) else income
+    return [head for head in heads if not any(other.is_in(head.group.goes_with) for other in heads)] or heads
+
+
+def _unsubordinated(clues: Sequence[Clue], places: Sequence[Clue]) -> list[Clue]:
+    """The first clue, and those that are said beside it and not about it: "roupa e remédio".
+
+    A place counts beside a thing only when it is not where the thing was bought: "mercado e gasolina".
+    """
+    if not clues:
+        return []
+    first = clues[0].piece
+    heads = [clue for clue in clues if clue.piece is first or clue.piece.listed or not clue.piece.link]
+    for place in places:
+        piece = place.piece
+        is_a_kind_of_place = piece.end == first.start - 1 and first.link == "of" and piece.link != "at"
+        is_just_before = piece.end == first.start and not piece.link
+        if is_a_kind_of_place:
+            heads = [place, *(head for head in heads if head.piece is not first)]
+        elif piece.listed if piece.start > first.start else first.listed or is_just_before:
+            heads.append(place)
+    return heads
+
+
+def _in_context(head: Clue, clues: Sequence[Clue]) -> Clue:
+    """The clue that takes the place of `head`: what it is for, whose it is, or where it was consumed."""
+    others = [clue for clue in clues if clue.piece is not head.piece]
+    for role in ("purposes", "owners"):
+        for clue in others:
+            is_beside = clue.piece.listed or (role == "owners" and clue.piece.link == "with")
+            if clue.role == role and not is_beside and head.is_in(clue.group.claims):
+                return clue
+    for clue in others:
+        is_complement = clue.piece.link in ("of", "") and 0 <= clue.piece.start - head.piece.end <= 2
+        if head.role == "services" and is_complement and not clue.piece.listed:
+            is_other = clue.category.categoria != head.category.categoria
+            if is_other and clue.category.tipo != "receita" and head.category.tipo != "receita":
+                return clue
+        if clue.role == "places" and clue.piece.link != "for" and head.is_in(clue.group.serves):
+            return clue
+    return head
