@@ -1,7 +1,9 @@
 """Watches a page from just before an action until what the action started has ended."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from data_contracts.browser import Finding
@@ -16,6 +18,7 @@ _QUIET_MS = 50
 _GRACE_SECONDS = 3  # for what may never end: timers, animations, a slow image, a tab that does not open
 _SECONDS_FOR_A_LATE_EFFECT = 0.4
 _JUDGED = ("document", "xhr", "fetch")
+_WEB = ("http:", "https:")
 
 
 class Watch:
@@ -29,15 +32,16 @@ class Watch:
         self._before = page.state() or {}
         self._form = page.on(element, "formOf") if element else None
         self._lines = self._text_lines() if self._form is not None else None
+        self._first = len(self._driver.journal.requests)
         self._armed: dict[Frame, dict[str, Any]] = {}
         for frame in {TOP, element.frame if element else TOP} if self._before else ():
             page.call(frame, "arm", element.number if element and element.frame == frame else 0, hovers)
             self._armed[frame] = {}
         self._replaced: set[Frame] = set()
-        self._first = len(self._driver.journal.requests)
+        self._journalled: list[Request] = []
         self._seen, self._since = (0, 0), Deadline(_GRACE_SECONDS)
         self._changes: list[dict[str, Any]] = []
-        self._is_over = False
+        self._is_over = self._was_loading = False
         self.state = self._before
 
     def give_up(self) -> None:
@@ -51,39 +55,72 @@ class Watch:
     def settle(self, deadline: Deadline, *, needs_effect: bool = False, needs_file: bool = False) -> None:
         if self._is_over:
             deadline, needs_file = Deadline(1), False
-        started = Deadline(_SECONDS_FOR_A_LATE_EFFECT)
+        patience = Deadline(_SECONDS_FOR_A_LATE_EFFECT)
         self._since = Deadline(_GRACE_SECONDS)
-        while True:
-            self._driver.pump(POLL_SECONDS)
+        while not self._has_settled(needs_file=needs_file, needs_effect=needs_effect, patience=patience):
+            if not deadline.left:
+                self._look(with_changes=True)
+                break
+        self._journalled += self._known_only_to_the_page()
+
+    def _has_settled(self, *, needs_file: bool, needs_effect: bool, patience: Deadline) -> bool:
+        self._driver.pump(POLL_SECONDS)
+        for with_changes in (False, True):  # these are slow to read, and the page may stir meanwhile
+            self._look(with_changes=with_changes)
             if self._is_busy() or (needs_file and self._may_yet_download()):
-                if deadline.left:
-                    continue
-                self._read_changes()
-                return
-            self._read_changes()
-            timers = any(self._live("hasTimers"))
-            if not (needs_effect and deadline.left and (timers or started.left)) or self._had_an_effect():
-                return
+                return False
+        may_yet_show = needs_effect and (patience.left or any(self._live("hasTimers")))
+        return not may_yet_show or self._had_an_effect()
+
+    def _look(self, *, with_changes: bool) -> None:
+        """The page, each frame at one instant, and then the journal. All is judged from the last look."""
+        self._follow_tabs()
+        self._changes = []
+        is_here = self._driver.current == self._tab
+        for frame in [*(self._armed.keys() - self._replaced - {TOP} if is_here else ()), TOP]:
+            seen: dict[str, Any] = {}
+            with suppress(PageGoneError):
+                seen = self._page.call(frame, "look", with_changes)
+            if not seen and self._page.is_loading:
+                continue
+            if frame == TOP:
+                self.state = seen.get("state", {})
+            if is_here and seen.get("progress"):
+                self._armed[frame] = seen["progress"]
+                self._changes += filter(None, [seen["changes"]])
+            elif is_here and frame in self._armed:
+                self._replaced.add(frame)
+        if self._is_elsewhere():
+            self._changes = []
+        self._was_loading = not seen or self._page.is_loading
+        self._journalled = [replace(request) for request in self._driver.journal.requests[self._first :]]
 
     def _is_busy(self) -> bool:
-        self._follow_tabs()
         requests = [r for r in self._requests() if r.kind not in _JUDGED or self._counts(r)]
-        downloads = self._driver.journal.downloads
         unanswered = [r for r in requests if r.status is None and r.error is None]
         # After each answer the page gets a turn, and a new grace, to react to it.
         moved = self._seen != (seen := (len(requests), len(unanswered)))
         if moved and any(request.is_top or request.method != "GET" for request in requests[-1:]):
             self._since = Deadline(_GRACE_SECONDS)
         self._seen = seen
-        if self._page.is_loading:
+        if self._was_loading or any(r.kind in _JUDGED for r in unanswered):
             return True
-        self._read_progress()
-        self.state = self._page.state() or {}
-        if any(r.kind in _JUDGED for r in unanswered) or not self.state:
+        downloading = any(not (d.path or d.error) for d in self._driver.journal.downloads)
+        if downloading or self.state["ready"] == "loading":
             return True
-        if any(not (d.path or d.error) for d in downloads) or self.state["ready"] == "loading":
-            return True
-        return bool(self._since.left) and (moved or self._is_still_reacting(unanswered))
+        return bool(self._since.left) and (
+            moved or bool(self._known_only_to_the_page()) or self._is_still_reacting(unanswered)
+        )
+
+    def _known_only_to_the_page(self) -> list[Request]:
+        """The requests that it says it sent, and that the network's events have not told of."""
+        told = Counter(_without_credentials(request.url) for request in self._journalled)
+        untold = []
+        for sent in self._ever("traffic"):
+            told[address := _without_credentials(sent["url"])] -= 1
+            if told[address] < 0 and address.startswith(_WEB) and not signs.is_telemetry(address):
+                untold.append(Request(**sent, is_top=False))
+        return untold
 
     def _is_still_reacting(self, unanswered: list[Request]) -> bool:
         if self._is_elsewhere():
@@ -123,15 +160,6 @@ class Watch:
     def _is_elsewhere(self) -> bool:
         return self._driver.current != self._tab or self.state.get("document") != self._before.get("document")
 
-    def _read_progress(self) -> None:
-        for frame in self._armed.keys() - self._replaced if self._driver.current == self._tab else ():
-            with suppress(PageGoneError):
-                if progress := self._page.call(frame, "progress"):
-                    self._armed[frame] = progress
-                    continue
-            if frame != TOP or not self._page.is_loading:
-                self._replaced.add(frame)
-
     def _live(self, name: str) -> list[Any]:
         return [
             progress[name]
@@ -142,12 +170,6 @@ class Watch:
     def _ever(self, name: str) -> list[Any]:
         return [each for progress in self._armed.values() for each in progress.get(name, [])]
 
-    def _read_changes(self) -> None:
-        self._changes = []
-        for frame in self._armed.keys() - self._replaced if not self._is_elsewhere() else ():
-            with suppress(PageGoneError):
-                self._changes += filter(None, [self._page.call(frame, "changes")])
-
     def _had_an_effect(self) -> bool:
         journal = self._driver.journal
         caused = any(request.caused or request.method != "GET" for request in self.requests())
@@ -157,8 +179,8 @@ class Watch:
     def _requests(self) -> list[Request]:
         """Not those that a new page makes for itself, nor telemetry."""
         requests, arrived = [], False
-        for request in self._driver.journal.requests[self._first :]:
-            if request.url.startswith(("http:", "https:")) and (
+        for request in self._journalled:
+            if request.url.startswith(_WEB) and (
                 request.is_top or not (arrived or signs.is_telemetry(request.url))
             ):
                 requests.append(request)
@@ -298,6 +320,10 @@ class Watch:
         for frame in self._armed.keys() - self._replaced if self._driver.current == self._tab else ():
             with suppress(PageGoneError):
                 self._page.call(frame, "disarm")
+
+
+def _without_credentials(url: str) -> str:
+    return re.sub(r"^(\w+://)[^/@]*@", r"\1", url)
 
 
 def _notice(seen: dict[str, Any]) -> Notice:

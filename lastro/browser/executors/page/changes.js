@@ -103,7 +103,7 @@ function isRefused(element, name, old) {
 
 const hasContent = (node) => Boolean(squeezed(node.textContent) || node.matches?.(CONTENT) || node.querySelector?.(CONTENT));
 
-api.changes = () => {
+function changes() {
   if (!action) return null;
   noteMutations(action.observer.takeRecords());
   const { before } = action;
@@ -157,4 +157,4 @@ api.changes = () => {
     selectionMoved: after.selection !== before.selection,
     scrolled: after.scroll !== before.scroll,
   };
-};
+}

@@ -61,6 +61,17 @@ function noteRequest(method, address) {
   return request;
 }
 
+// The page's own account of a request that will be judged, since the network's events may come late.
+function noteTraffic({ method, url }, kind) {
+  const sent = { method, url, kind };
+  const isJudged = cause || (action && method !== "GET" && !usualRequests.has(url.split("?")[0]));
+  if (isJudged && (kind !== "ping" || url.startsWith(`${location.origin}/`))) action.traffic.push(sent);
+  return {
+    answered: (status, lastHop) => Object.assign(sent, { status: status || null, url: lastHop || url }),
+    failed: (wasAborted) => (sent.error = wasAborted ? "net::ERR_ABORTED" : "net::ERR_FAILED"),
+  };
+}
+
 // Requests with one number sent the same thing, so the later are retries.
 function noteSent(request, owner, body) {
   if (owner && !owner.bodies.has(body)) owner.bodies.set(body, owner.bodies.size);
@@ -87,14 +98,19 @@ function noteBody(request, text) {
 
 const sendBeacon = Navigator.prototype.sendBeacon;
 Navigator.prototype.sendBeacon = function (address, body) {
-  noteSent(noteRequest("POST", address), cause, body);
-  return sendBeacon.apply(this, arguments);
+  const request = noteRequest("POST", address);
+  noteSent(request, cause, body);
+  const isQueued = sendBeacon.apply(this, arguments);
+  if (isQueued && cause) noteTraffic(request, "ping");
+  return isQueued;
 };
 
 window.fetch = function (input, options) {
   const owner = cause;
   const request = noteRequest(options?.method ?? input?.method ?? "GET", input?.url ?? input);
   const reply = native.fetch.call(window, input, options);
+  const traffic = noteTraffic(request, "fetch");
+  reply.then(({ status, url }) => traffic.answered(status, url), (error) => traffic.failed(error?.name === "AbortError"));
   if (owner) {
     owner.reading++;
     noteSent(request, owner, options?.body ?? input);
@@ -111,6 +127,19 @@ for (const name of ["json", "text", "blob", "arrayBuffer"]) {
   };
 }
 
+function followXhr(xhr, request, owner) {
+  const traffic = noteTraffic(request, "xhr");
+  const end = ({ type }) => {
+    if (type === "load") traffic.answered(xhr.status, xhr.responseURL);
+    else traffic.failed(type === "abort");
+    if (owner) owner.activeAt = performance.now();
+    listening.abort();
+  };
+  const listening = new AbortController();
+  for (const type of ["load", "error", "timeout", "abort"]) xhr.addEventListener(type, end, { capture: true, signal: listening.signal });
+  owner?.xhrs.add(xhr);
+}
+
 const onSend = new WeakMap();
 const openRequest = XMLHttpRequest.prototype.open;
 XMLHttpRequest.prototype.open = function (method, address) {
@@ -121,7 +150,7 @@ XMLHttpRequest.prototype.open = function (method, address) {
     if (!owner || !mayBeJson(this.getResponseHeader("content-type"))) return;
     noteBody(request, typeof this.response === "string" ? this.response : JSON.stringify(this.response ?? ""));
   });
-  onSend.set(this, (body) => noteSent(request, owner, body));
+  onSend.set(this, (body) => (noteSent(request, owner, body), followXhr(this, request, owner)));
   return openRequest.apply(this, arguments);
 };
 const sendRequest = XMLHttpRequest.prototype.send;
@@ -195,31 +224,35 @@ api.arm = (number, hovers) => {
   action = {
     observer, hovers, target: api.node(number), before: pageState(), activeAt: performance.now(), reading: 0,
     timers: new Map(), requests: [], background: [], events: [], invalid: [], mutations: [], appeared: new Map(),
-    noisy: new Set(), bodies: new Map(),
+    noisy: new Set(), traffic: [], xhrs: new Set(), bodies: new Map(),
   };
   return true;
 };
 
 // Null in a document that was not armed: the page has been replaced.
-api.progress = () => {
+function progress() {
   if (!action) return null;
   const unhindered = action.events.filter((event) => !event.defaultPrevented);
   const aimedAt = unhindered.map((e) => (e.type === "submit" ? e.target : closest(e.target, (each) => each.matches("a[href]"))));
   const delays = [...action.timers.values()];
   return {
     quietFor: performance.now() - action.activeAt,
-    busy: action.reading > 0 || delays.some((delay) => delay <= LONGEST_AWAITED_TIMER),
+    busy: action.reading > 0 || [...action.xhrs].some((xhr) => xhr.readyState > xhr.UNSENT && xhr.readyState < xhr.DONE) ||
+      delays.some((delay) => delay <= LONGEST_AWAITED_TIMER),
     hasTimers: delays.some(Number.isFinite) || isAnimating(),
     leaving: Boolean(action.leaving && !action.leaving.defaultPrevented),
     opensTab: Boolean(action.opensTab) || aimedAt.some((each) => each?.getAttribute("target") === "_blank"),
     downloads: aimedAt.some((each) => each?.hasAttribute("download")) || action.leaving?.downloadRequest != null,
     links: aimedAt.map((each) => each?.href?.split?.("#")[0]).filter(Boolean),
     requests: action.requests,
+    traffic: action.traffic,
     background: action.background,
     usual: [...usualRequests],
     hit: action.hit ?? null,
   };
-};
+}
+
+api.look = (withChanges) => ({ changes: withChanges ? changes() : null, progress: progress(), state: api.state() });
 
 api.disarm = () => {
   action?.observer.disconnect();
