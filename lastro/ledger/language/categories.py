@@ -5,13 +5,14 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from data_contracts.ledger import Tipo
+from data_contracts.ledger import CATEGORIES, Tipo
 from lastro.ledger.language.merchants import merchant_of, rules_found
 from lastro.ledger.language.spelling import Speller
 from lastro.ledger.language.vocabulary import Group, Piece, Role, forms, pieces, vocabulary
 from lastro.ledger.model import Category, Learned
 
 _BOUGHT: tuple[Role, ...] = ("things", "providers", "services", "purposes")
+_LONGEST_LINK = 2
 _ANY_AMOUNT = (Decimal("0.01"), Decimal(10_000_000))
 
 
@@ -57,10 +58,12 @@ def categorise(words: Sequence[str], tipo: Tipo | None, learned: Learned) -> Ver
         if _fits(category, tipo):
             return Verdict(category, learned=True, merchant=key)
     categories = _distinct([head.category for head in heads])
+    if tipo == "transferencia" and not categories:
+        categories = (Category(tipo, CATEGORIES[tipo][0]),)
     return Verdict(
         category=categories[0] if len(categories) == 1 else None,
         rivals=categories if len(categories) > 1 else (),
-        misspelt=len(categories) == 1 and all(head.piece.misspelt for head in heads),
+        misspelt=len(categories) == 1 and bool(heads) and all(head.piece.misspelt for head in heads),
         merchant=merchant.key,
         unknown=merchant.unknown,
     )
@@ -78,16 +81,13 @@ def terms(words: Sequence[str]) -> list[Term]:
 def named(words: Sequence[str], tipo: Tipo | None) -> Category | None:
     """The category that an answer or a correction chooses: by its name, or else by the vocabulary."""
     known = vocabulary()
-    said = [word for word in words if not _is_filler(word)]
-    for spelt in (said, [_name_speller().correct(word) or word for word in said]):
+    whole = [word for word in words if word not in known.grammar]
+    said = [word for word in whole if not _is_filler(word)]
+    for spelt in (whole, said, [_name_speller().correct(word) or word for word in said]):
         key = " ".join(spelt)
         if options := known.names.get(key) or known.names.get(key.removesuffix("s")):
             return _chosen(options, words, tipo)
-    by_category = [one for word in said for one in known.names.get(word, ()) if one.subcategoria is None]
-    found = categorise(words, tipo, {}).category
-    if len(set(by_category)) == 1 and by_category[0].categoria != "Outros" and found is None:
-        return by_category[0]
-    return found
+    return categorise(words, tipo, {}).category
 
 
 def is_known(word: str) -> bool:
@@ -106,13 +106,10 @@ def _usual_categories(piece: Piece) -> list[Category]:
 
 
 def _is_filler(word: str) -> bool:
-    known = vocabulary()
-    if word in known.name_words:
+    phrase = vocabulary().root.following.get(word)
+    if phrase is None or phrase.senses:
         return False
-    if word in known.links or word in known.determiners or word in known.conjunctions:
-        return True
-    phrase = known.root.following.get(word)
-    return phrase is not None and not phrase.senses and phrase.kind in ("ordinary", "vague")
+    return phrase.kind == "ordinary" or (phrase.kind == "vague" and word not in vocabulary().name_words)
 
 
 @cache
@@ -186,6 +183,7 @@ def _unsubordinated(clues: Sequence[Clue], places: Sequence[Clue]) -> list[Clue]
     """The first clue, and those that are said beside it and not about it: "roupa e remédio".
 
     A place counts beside a thing only when it is not where the thing was bought: "mercado e gasolina".
+    It takes the place of a thing that only describes it: "bar do peixe", "hotel com café".
     """
     if not clues:
         return []
@@ -193,9 +191,9 @@ def _unsubordinated(clues: Sequence[Clue], places: Sequence[Clue]) -> list[Clue]
     heads = [clue for clue in clues if clue.piece is first or clue.piece.listed or not clue.piece.link]
     for place in places:
         piece = place.piece
-        is_a_kind_of_place = piece.end == first.start - 1 and first.link == "of" and piece.link != "at"
+        is_described = _follows(first, piece) and first.link not in ("", "at") and piece.link != "at"
         is_just_before = piece.end == first.start and not piece.link
-        if is_a_kind_of_place:
+        if is_described and not first.listed:
             heads = [place, *(head for head in heads if head.piece is not first)]
         elif piece.listed if piece.start > first.start else first.listed or is_just_before:
             heads.append(place)
@@ -204,18 +202,32 @@ def _unsubordinated(clues: Sequence[Clue], places: Sequence[Clue]) -> list[Clue]
 
 def _in_context(head: Clue, clues: Sequence[Clue]) -> Clue:
     """The clue that takes the place of `head`: what it is for, whose it is, or where it was consumed."""
-    others = [clue for clue in clues if clue.piece is not head.piece]
+    others = [clue for clue in clues if clue.piece is not head.piece and not _are_listed(clue, head)]
     for role in ("purposes", "owners"):
         for clue in others:
-            is_beside = clue.piece.listed or (role == "owners" and clue.piece.link == "with")
-            if clue.role == role and not is_beside and head.is_in(clue.group.claims):
+            is_company = role == "owners" and clue.piece.link == "with"
+            if clue.role == role and not is_company and head.is_in(clue.group.claims):
                 return clue
     for clue in others:
-        is_complement = clue.piece.link in ("of", "") and 0 <= clue.piece.start - head.piece.end <= 2
-        if head.role == "services" and is_complement and not clue.piece.listed:
-            is_other = clue.category.categoria != head.category.categoria
-            if is_other and clue.category.tipo != "receita" and head.category.tipo != "receita":
-                return clue
-        if clue.role == "places" and clue.piece.link != "for" and head.is_in(clue.group.serves):
+        is_venue = clue.role == "places" and clue.piece.link != "for"
+        if (is_venue and head.is_in(clue.group.serves)) or _completes(clue, head):
             return clue
     return head
+
+
+def _follows(piece: Piece, earlier: Piece) -> bool:
+    """Whether no more than a preposition and an article stand between them."""
+    return 0 <= piece.start - earlier.end <= _LONGEST_LINK
+
+
+def _are_listed(clue: Clue, head: Clue) -> bool:
+    """Whether an "e" sets them side by side, so that neither is about the other: "presente e almoço"."""
+    return clue.piece.listed or (head.piece.listed and _follows(head.piece, clue.piece))
+
+
+def _completes(clue: Clue, head: Clue) -> bool:
+    """Whether it says what a service was of: "aluguel do vestido", "matrícula na academia"."""
+    if head.role != "services" or clue.category.tipo == "receita" or not _follows(clue.piece, head.piece):
+        return False
+    is_linked = clue.piece.link in ("of", "") or (clue.piece.link == "at" and clue.role == "places")
+    return is_linked and clue.category.categoria != head.category.categoria

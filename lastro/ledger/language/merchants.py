@@ -22,9 +22,8 @@ class Merchant(NamedTuple):
 
 def _key(pieces: Sequence[Piece]) -> str:
     """A phrase may begin with a preposition, as "da oi" does, which is no part of the name."""
-    known = vocabulary()
     words = (word for piece in pieces for word in piece.key.split())
-    return " ".join(word for word in words if word not in known.links and word not in known.determiners)
+    return " ".join(word for word in words if word not in vocabulary().grammar)
 
 
 def _has_role(piece: Piece, *roles: str) -> bool:
@@ -62,12 +61,14 @@ def _candidates(pieces: Sequence[Piece], thing: Piece | None) -> Iterator[tuple[
             is_bare = len(name) == 1 and not piece.is_strange
             if is_bare and piece.kind == "titles":
                 continue
-            if piece.link == "at":
+            if piece.common_noun:
+                yield 5, Merchant(name)
+            elif piece.link == "at":
                 yield 2, Merchant(name, unknown=True)
             elif thing is None or (piece.kind == "titles" and not is_destination):
                 yield 3, Merchant(name, unknown=not is_bare)
-        elif piece.kind == "people" and thing is None:
-            yield 5, Merchant([piece])
+        elif piece.kind == "people":
+            yield 6, Merchant([piece])
     if thing is not None:
         yield 4, Merchant([thing])
 

@@ -17,7 +17,10 @@ Role = Literal["things", "providers", "services", "places", "purposes", "owners"
 Kind = Literal["stores", "vague", "people", "titles", "first_names", "ordinary"]
 Link = Literal["", "of", "at", "for", "with"]
 
-_PLURALS = (("s", ""), ("es", ""), ("oes", "ao"), ("aes", "ao"), ("is", "l"), ("is", "il"), ("ns", "m"))
+_PLURALS = (
+    ("s", ""), ("res", "r"), ("zes", "z"), ("ses", "s"), ("oes", "ao"), ("aes", "ao"), ("is", "l"),
+    ("is", "il"), ("ns", "m"),
+)  # fmt: skip
 _DIMINUTIVES = (
     ("zinho", ""), ("zinha", ""), ("nzinho", "m"), ("nzinha", "m"), ("quinho", "co"), ("quinha", "ca"),
     ("guinho", "go"), ("guinha", "ga"), ("inho", "o"), ("inha", "a"), ("inho", "e"), ("inha", "e"),
@@ -60,7 +63,8 @@ class Piece(NamedTuple):
     kind: Kind | None
     link: Link
     listed: bool
-    misspelt: bool
+    misspelt: bool = False
+    common_noun: bool = False
 
     @property
     def is_strange(self) -> bool:
@@ -73,7 +77,9 @@ class Vocabulary:
         self.links: dict[str, Link] = {word: link for link in get_args(Link)[1:] for word in grammar[link]}
         self.conjunctions = frozenset(grammar["and"])
         self.determiners = frozenset(grammar["determiners"])
+        self.before_common_nouns = frozenset(grammar["before_common_nouns"])
         self.unsaid = self.determiners.union(grammar["of"])
+        self.grammar = self.determiners.union(self.links, self.conjunctions)
         self.root = Phrase("")
         self.words: set[str] = set()
         self.groups: dict[Category, Group] = {}
@@ -88,7 +94,7 @@ class Vocabulary:
                 phrase.kind = phrase.kind or kind
             if kind == "stores":
                 self.spellable = frozenset(self.words)
-        self.words.update(self.links, self.conjunctions, self.determiners)
+        self.words |= self.grammar
 
     def _add_group(self, category: Category, group: dict[str, Any]) -> None:
         if unexpected := group.keys() - {*get_args(Role), *Group._fields, "names"}:
@@ -100,7 +106,7 @@ class Vocabulary:
         )
         own_name = "-".join(unaccented(category.subcategoria or category.categoria).split())
         for name in (own_name, *group.get("names", "").split()):
-            key = " ".join(word for word in name.split("-") if word not in self.unsaid and word != "e")
+            key = " ".join(word for word in name.split("-") if word not in self.grammar)
             self.names.setdefault(key, []).append(category)
         for role in get_args(Role):
             sense = Sense(category, role)
@@ -203,8 +209,9 @@ def pieces(words: Sequence[str]) -> list[Piece]:
             link, listed = "", False
         elif word in known.conjunctions:
             link, listed = "", True
-        elif word not in known.links and word not in known.determiners:
-            found.append(Piece(at, end, word, (), None, link, listed, False))
+        elif word not in known.grammar:
+            common_noun = at > 0 and words[at - 1] in known.before_common_nouns
+            found.append(Piece(at, end, word, (), None, link, listed, common_noun=common_noun))
             link, listed = "", False
         at = end
     return found
