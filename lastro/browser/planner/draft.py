@@ -2,45 +2,52 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from data_contracts.browser_plan import Action, ActionName, Criterion, Expectation, Params
 from lastro.browser.planner.phrases import Slots, UnreadError
+
+Implied = Literal["search", "login"]
 
 
 @dataclass
 class Draft:
     """`implied` says that the last step submits a search or a login, which the next command may spell out.
 
+    `verb` is that of the last command, if the next may leave it out. A form that is `unfilled` was announced
+    and has had no field yet.
+
     `copied` is the placeholder of what was last copied. No clipboard is used, so it `must_paste` somewhere.
     """
 
     sites: Mapping[str, str]
     actions: list[Action] = field(default_factory=list)
-    implied: bool = False
+    implied: Implied | None = None
+    verb: Literal["click", "fill"] | None = None
+    unfilled: bool = False
     copied: str | None = None
     must_paste: bool = False
 
     def add(self, action: ActionName, **params: Any) -> None:
         self.actions.append(Action(action=action, params=Params(**params)))
-        self.implied = False
+        self.implied = self.verb = None
 
     def copy(self, **params: Any) -> None:
         name = f"copied_{len(self.actions) + 1}"
         self.add("BROWSER_EXTRACT", save_as=name, **params)
         self.copied, self.must_paste = f"{{{{value:{name}}}}}", True
 
-    def drop_implied(self) -> None:
-        if self.implied:
+    def drop_implied(self, only: Implied | None = None) -> None:
+        if self.implied and only in (None, self.implied):
             self.actions.pop()
 
     def amend(self, **params: Any) -> None:
         """Gives more parameters to the step before."""
-        if not self.actions:
+        if not self.actions or any(getattr(self.actions[-1].params, name) for name in params):
             raise UnreadError
         last = self.actions[-1]
         self.actions[-1] = Action(**{**dict(last), "params": Params(**{**dict(last.params), **params})})
-        self.implied = False
+        self.implied = None
 
     def expect(self, criterion: Criterion) -> None:
         if not self.actions:
@@ -48,7 +55,7 @@ class Draft:
         last = self.actions[-1]
         criteria = [*(last.verification.criteria if last.verification else []), criterion]
         self.actions[-1] = last.model_copy(update={"verification": Expectation(criteria=criteria)})
-        self.implied = False
+        self.implied = self.verb = None
 
 
 Reader = Callable[[Slots, Draft], None]

@@ -9,14 +9,15 @@ from pydantic import ValidationError
 
 from data_contracts.browser_plan import MAX_ACTIONS, MAX_INSTRUCTION_CHARS, Plan
 from lastro.browser.planner.clauses import clauses_of
-from lastro.browser.planner.commands import checks, choices, copying, forms, pages, pointer
+from lastro.browser.planner.commands import checks, choices, continuations, copying, forms, pages, pointer
 from lastro.browser.planner.draft import Draft
 from lastro.browser.planner.languages import language_of
 from lastro.browser.planner.phrases import Phrase, UnreadError
 from lastro.browser.planner.questions import TOO_LONG, question_about
 from lastro.core.errors import LastroError
 
-_RULES = [rule for part in (checks, pages, copying, choices, forms, pointer) for rule in part.RULES]
+_PARTS = (continuations, checks, pages, copying, choices, forms, pointer)
+_RULES = [rule for part in _PARTS for rule in part.RULES]
 
 
 class NotUnderstoodError(LastroError):
@@ -32,12 +33,12 @@ def plan_instruction(instruction: str, sites: Mapping[str, str] = MappingProxyTy
     draft = Draft({Phrase.of(name).key: address for name, address in sites.items()})
     for clause in clauses_of(whole):
         longer = _with_clause(draft, clause)
-        if longer is None:
+        if longer is None or (draft.unfilled and longer.unfilled):
             raise NotUnderstoodError(question_about(clause, language))
         draft = longer
         if len(draft.actions) > MAX_ACTIONS:
             raise NotUnderstoodError(TOO_LONG[language])
-    if not draft.actions or draft.must_paste:
+    if not draft.actions or draft.must_paste or draft.unfilled:
         raise NotUnderstoodError(question_about(whole, language))
     return Plan(goal=instruction, actions=draft.actions, language=language)
 

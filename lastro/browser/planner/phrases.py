@@ -102,6 +102,10 @@ class Phrase:
         """Less an opening that fits, unless nothing would be left."""
         return self[self.opening(pattern) :] or self
 
+    def between(self, first: "Phrase", last: "Phrase") -> "Phrase":
+        """From the start of one of its parts to the end of another."""
+        return self[self.tokens.index(first.tokens[0]) : self.tokens.index(last.tokens[-1]) + 1]
+
     def split(self, pattern: str) -> Iterator["Phrase"]:
         start = at = 0
         while at < len(self):

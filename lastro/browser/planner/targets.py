@@ -14,6 +14,7 @@ from lastro.browser.planner.vocabulary import CONTAINERS, PLAIN_ROLES, ROLES
 _LONGEST_NAME = 2_000
 _SELECTOR = re.compile(r"[#.][A-Za-z_]\S*|[a-z]*\[[\w-]+[~^$*|]?=\S+\]")
 _IN_ROW = "($IN | $OF) [$THE] (row | line | linha) [$OF | for | $WITH | $CONTAINING]"
+_COUNTED_ROW = "$ORDINAL (row | linha) | (row | linha) [number | numero] #"
 _NEAR = f"<inner> ({_IN_ROW} | next to | beside | near | (ao lado | perto) $OF) <near>"
 _WITHIN = ("<inner> $IN <outer> $NAMED <name= § >", "<inner+> ($IN | $OF) <outer>")
 _ANY = "(a | an | any | um | uma | qualquer) <kind> [widget | control | element | qualquer]"
@@ -64,6 +65,8 @@ def source_of(phrase: Phrase) -> dict[str, Any]:
     if word := phrase.match(_WORD):
         return source_of(word["source"]) | {"word": place_of(word["place"])}
     content = phrase.match(_CONTENT) or {"source": phrase}
+    if content["source"].has("(row | linha) #"):
+        raise UnreadError  # its place, or a number that it shows?
     near = content["source"].match(_NEAR) or {"inner": content["source"]}
     column = near["inner"].match(_COLUMN)
     if column and "near" in near:
@@ -75,6 +78,8 @@ def source_of(phrase: Phrase) -> dict[str, Any]:
 
 
 def target_of(phrase: Phrase) -> Target:
+    if phrase.has(_COUNTED_ROW) and not phrase.has("(last | ultima | penultima) (row | linha)"):
+        raise UnreadError  # a table's heading is a row too, so the second row may be the first record
     if found := phrase.match(_NEAR):
         return _placed(found["inner"]).model_copy(update={"near": name_of(found["near"].without("$THE"))})
     return _placed(phrase)

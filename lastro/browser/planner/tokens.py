@@ -24,6 +24,9 @@ _CLOSING = re.compile("[\"'`\u201c\u201d\u2019\u00bb](?=[.,;:!?)]{0,3}(?:\\s|$)|
 _CHUNK = re.compile(r"\S+")
 _LIST_MARK = re.compile(r"(?:[-*\u2022]|(?:(?:passo|step) )?[0-9]{1,3} ?[.):-])[ \t]+", re.IGNORECASE)
 _INLINE_MARK = re.compile(r"([0-9]{1,2})[.)] ")
+_TITLE = re.compile(r"(?:[Dd]ra?|[Ss]ra?|[Aa]v|Profa?|Mrs?|Ms|St)\.[ ]+\w")
+_GOES_ON = re.compile(r"[ ]+[a-z]")
+_INITIALS = re.compile(r"(?:[A-Z]\.){2,6}")
 _SPACES = re.compile(r"\s*")
 
 
@@ -48,7 +51,7 @@ def tokenise(text: str) -> list[Token]:
     marks = [found.start() for found in _CLOSING.finditer(text)]
     closings = {opening: [at for at in marks if text[at] in closers] for opening, closers in QUOTES.items()}
     tokens: list[Token] = []
-    at, item, starts_line = 0, 0, True
+    at, item, starts_line, is_one_line = 0, 0, True, "\n" not in text.strip()
     while True:
         spaces = _SPACES.match(text, at)
         start = spaces.end() if spaces else at
@@ -57,7 +60,7 @@ def tokenise(text: str) -> list[Token]:
         if "\n" in text[at:start]:
             tokens.append(Token(";", at, at))
             starts_line = True
-        inline = _INLINE_MARK.match(text, start) if item and "\n" not in text[: min(start, 500)] else None
+        inline = _INLINE_MARK.match(text, start) if item and is_one_line else None
         mark = _LIST_MARK.match(text, start) if starts_line else None
         starts_line = False
         if mark := mark or (inline if inline and int(inline[1]) == item + 1 else None):
@@ -77,7 +80,14 @@ def tokenise(text: str) -> list[Token]:
 
 
 def _word(text: str, start: int, end: int) -> Iterator[Token]:
+    """The stop of "Dr." is part of its word. That of "S.A." is too, and may also end the sentence."""
     stem = start + len(text[start:end].rstrip(".,;:"))
+    if _TITLE.match(text, start):
+        stem = end
+    if initials := _INITIALS.fullmatch(text, start, min(stem + 1, end)):
+        stem = initials.end()
     if stem > start:
         yield Token(folded(text[start:stem]), start, stem)
+    if initials and stem == end and not _GOES_ON.match(text, end):
+        yield Token(".", end, end)
     yield from (Token(text[at], at, at + 1) for at in range(stem, end))

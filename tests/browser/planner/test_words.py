@@ -65,6 +65,19 @@ def test_the_language_is_that_of_the_commands(text, language):
         ("log in with ana / {}", "hunter2"),
         ("entre com ana/{} e pague a conta", "hunter2"),
         ("open https://ana:{}@example.com", "pw1"),
+        ("digite {} no campo Repita a nova senha", "abc"),
+        ("digite {} nos dois campos de senha", "abc"),
+        ("enter {} for password", "abc"),
+        ("digite {} em #password", "abc"),
+        ("fill input[type=password] with {}", "abc"),
+        ("preencha Senha do cartao de credito com {}", "4321"),
+        ("clique no campo Senha e digite {}", "abc"),
+        ("usuario: ana\nsenha:\n{}", "abc"),
+        ("a senha e {}", "abc"),
+        ("{} é a minha senha", "abc"),
+        ("faca login em example.com com ana e {}", "abc"),
+        ("log in with credentials ana:{}", "abc"),
+        ("a senha, como combinado, continua {}", "Xy9!kq"),
     ],
 )
 def test_a_secret_in_clear_is_taken_out(wording, secret):
@@ -79,11 +92,17 @@ def test_a_secret_in_clear_is_taken_out(wording, secret):
         "verifique se o texto contém Senha incorreta",
         'verify that the text contains "Password changed"',
         "log in as ana and click Save",
+        "entre com usuario Ana2Silva e senha {{secret:A}} e selecione ContaPJ2",
+        "fill #passengers with 2",
         "digite a senha {{secret:A}} e digite {{secret:B}} no campo senha",
     ],
 )
 def test_other_words_stay(instruction):
     assert conceal(instruction) == (instruction, {})
+
+
+def test_an_old_and_a_new_password_are_both_taken_out():
+    assert sorted(conceal("troque a senha de abc para xyz")[1].values()) == ["abc", "xyz"]
 
 
 def test_each_secret_has_one_name_that_is_not_in_use():

@@ -1,8 +1,8 @@
 """Commands that read the page, and those that qualify the step before them."""
 
-from data_contracts.browser_plan import Criterion
+from data_contracts.browser_plan import Criterion, Target
 from lastro.browser.planner.draft import Draft, Rules
-from lastro.browser.planner.literals import name_of, query_of
+from lastro.browser.planner.literals import expected_of, name_of
 from lastro.browser.planner.phrases import Slots, UnreadError
 from lastro.browser.planner.targets import element_of, source_of
 from lastro.browser.planner.vocabulary import TEXT_ROLES
@@ -22,7 +22,14 @@ _PLURALS = {
 }
 
 
-@RULES.on("($ACCEPT | <no= $DISMISS >) [$THE] $DIALOG [$WITH <text= § >]", "(confirm | confirme | confirmar)")
+@RULES.on("(confirm | confirme | confirmar)")
+def _confirm(found: Slots, draft: Draft) -> None:
+    if not draft.actions or draft.implied or draft.actions[-1].action == "BROWSER_TYPE":
+        raise UnreadError  # after typing, it means a button or a key
+    draft.amend(dialog="accept")
+
+
+@RULES.on("($ACCEPT | <no= $DISMISS >) [$THE] $DIALOG [$WITH <text= § >]")
 def _answer_dialog(found: Slots, draft: Draft) -> None:
     text = found["text"].text if "text" in found else None
     draft.amend(dialog="dismiss" if "no" in found else "accept", prompt_text=text)
@@ -38,21 +45,29 @@ def _answer_dialog(found: Slots, draft: Draft) -> None:
     "[$THE] $PAGE]",
 )
 def _expect(found: Slots, draft: Draft) -> None:
+    expected = found.get("expected") or found["quoted"]
+    is_literal = "url" in found and len(expected) == 1
     draft.expect(
         Criterion(
             subject="title" if "title" in found else "url" if "url" in found else "text",
             test="equals" if "equals" in found else "contains",
-            expected=query_of(found.get("expected") or found["quoted"]),
+            expected=expected_of(expected, absent=_negated(found) and not is_literal),
             negate=_negated(found),
         )
     )
 
 
-@RULES.on(f"{_THAT} <target> ([<not= $NOT >] $APPEARS | <gone= $VANISHES >) [$IN [$THE] $PAGE]")
+@RULES.on(
+    f"{_THAT} <target> ([<not= $NOT >] $APPEARS | <gone= $VANISHES >) [$IN [$THE] $PAGE]",
+    f"{_THAT} [<not= $NOT >] $APPEARS <target> [$IN [$THE] $PAGE]",
+)
 def _expect_element(found: Slots, draft: Draft) -> None:
     element = element_of(found["target"])
     if (target := element.get("target")) and not target.role:
+        expected_of(found["target"], absent=_negated(found))
         draft.expect(Criterion(subject="text", expected=name_of(found["target"]), negate=_negated(found)))
+    elif _negated(found) and target == Target(role="spinner"):
+        raise UnreadError  # a sign of loading, and not the number field that we call so
     else:
         draft.expect(Criterion(subject="element", test="exists", negate=_negated(found), **element))
 
@@ -70,7 +85,7 @@ def _expect_value(found: Slots, draft: Draft) -> None:
         Criterion(
             subject="value",
             test="equals" if "equals" in found else "contains",
-            expected=query_of(found["expected"]),
+            expected=expected_of(found["expected"], absent=_negated(found)),
             negate=_negated(found),
             **element,
         )
@@ -115,4 +130,6 @@ def _negated(found: Slots) -> bool:
 
 
 def _kept(found: Slots) -> str | None:
+    if "name" in found and found["name"].fits("csv | json | pdf | excel | xlsx | planilha | imagem | image"):
+        raise UnreadError  # a format, and not a name to keep it by
     return found["name"].text if "name" in found else None

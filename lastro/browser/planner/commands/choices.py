@@ -2,6 +2,7 @@
 
 import re
 
+from lastro.browser.planner.commands.forms import pairs_of
 from lastro.browser.planner.draft import Draft, Rules
 from lastro.browser.planner.literals import name_of, names_of
 from lastro.browser.planner.phrases import Phrase, Slots, UnreadError
@@ -13,10 +14,13 @@ _NUMBER = re.compile(r"-?[0-9]{1,9}(?:[.,][0-9]{1,6})?")
 _DATE = re.compile(r"[0-9]{1,2}[/.-][0-9]{1,2}[/.-][0-9]{4}|[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
-@RULES.on("($CHECK | <off= $UNCHECK >) <targets>")
+@RULES.on("(<verb= check > | $CHECK | <off= $UNCHECK >) <targets>")
 def _check(found: Slots, draft: Draft) -> None:
     if found["targets"].opening("that | if | whether | out | my"):
         raise UnreadError
+    is_english_check = "verb" in found and found["targets"].opening("the")
+    if is_english_check and found["targets"].typed.islower() and not found["targets"].has("$ROLE | §"):
+        raise UnreadError  # "check the balance"
     for item in names_of(found["targets"].without("[$THE] (checkboxes | options | opcoes | caixas)")):
         element = with_role(element_of(item, "choice"), {"field": "checkbox", "option": "choice"})
         if (target := element.get("target")) and target.role not in ("checkbox", "radio", "choice"):
@@ -59,6 +63,15 @@ def _select_element(found: Slots, draft: Draft) -> None:
         draft.add("BROWSER_CLICK", target=target)
     else:
         raise UnreadError
+
+
+@RULES.on("$SELECT <pairs>")
+def _select_each(found: Slots, draft: Draft) -> None:
+    pairs = pairs_of(found["pairs"], "<text+> ($IN | from) <list>")
+    if len(pairs) == 1:
+        raise UnreadError
+    for pair in pairs:
+        _select_from({"values": pair["text"], "list": pair["list"]}, draft)
 
 
 @RULES.on(

@@ -4,7 +4,7 @@ from typing import Any
 
 from data_contracts.browser_plan import Target
 from lastro.browser.planner.draft import Draft, Rules
-from lastro.browser.planner.literals import text_of
+from lastro.browser.planner.literals import names_of, text_of
 from lastro.browser.planner.phrases import Phrase, Slots, UnreadError
 from lastro.browser.planner.sites import address_of
 from lastro.browser.planner.targets import element_of
@@ -25,20 +25,22 @@ _TEXT_THEN_FIELD = (
     "<text+> $IN <field= [$THE] [$ORDINAL] $ROLE [~] [~] [~] [~] >",
     "<text+> $IN <field= the ~ [~] [~] [~] [~] >",
     "<text= ~ [am | pm] > (as | como) <field= [$THE] ~ [~] >",
+    "<text= ~ > for <field= [$THE] ($USER | $PASSWORD) >",
     "<text+> $IN <field>",
 )
 
 
 @RULES.on(
     "($LOG_IN | $ENTER | $OPEN) [[$TO | $IN] <site>] ($WITH | as | como)"
-    f" [$THE] [$USER] [:] <user= ~ > {_AND_PASSWORD}"
+    f" [$THE] [$USER] [:] <user= ~ > {_AND_PASSWORD}",
+    "($LOG_IN | $ENTER) [[$TO | $IN] <site>] ($WITH | as | como) <user= ~ > / <password= ~ >",
 )
 def _log_in(found: Slots, draft: Draft) -> None:
     if "site" in found:
         draft.add("BROWSER_NAVIGATE", url=address_of(found["site"], draft.sites))
     _credentials(found, draft)
     draft.add("BROWSER_CLICK", target=Target(role="submit"))
-    draft.implied = True
+    draft.implied = "login"
 
 
 @RULES.on(
@@ -71,10 +73,16 @@ def _type_in_case(found: Slots, draft: Draft) -> None:
 
 
 @RULES.on("$FILL [[$THE] (form | formulario) [$WITH]] [:] <pairs>", "$SET <pairs>")
-def _fill(found: Slots, draft: Draft) -> None:
+def fill(found: Slots, draft: Draft) -> None:
     shapes = ("<field> ($WITH | : | =) <text>", "<field> (to | para | as | como) <text>")
-    for pair in _pairs(found["pairs"], *shapes):
-        draft.add("BROWSER_TYPE", text=text_of(pair["text"]), **field_of(pair["field"]))
+    for pair in pairs_of(found["pairs"], *shapes):
+        text, field = pair["text"], pair["field"]
+        link = found["pairs"].source[field.tokens[-1].end : text.tokens[0].start]
+        holds_a_pair = text[1:].has("~ (: | =)") or Phrase.of(link).key in text.words[2:]
+        if holds_a_pair or field.fits("<name> (de | from) #"):  # "Ana Cidade com Recife", "Valor de 1 para 2"
+            raise UnreadError
+        draft.add("BROWSER_TYPE", text=text_of(text), **field_of(field))
+    draft.verb, draft.unfilled = "fill", False
 
 
 @RULES.on(
@@ -88,7 +96,7 @@ def _type_after_field(found: Slots, draft: Draft) -> None:
 
 @RULES.on("($TYPE [in] | $FILL [$WITH]) <pairs>")
 def _type_into(found: Slots, draft: Draft) -> None:
-    for pair in _pairs(found["pairs"], *_TEXT_THEN_FIELD):
+    for pair in pairs_of(found["pairs"], *_TEXT_THEN_FIELD):
         text, field = pair["text"].without("$THE ($PASSWORD | $USER)"), pair["field"]
         loose = not text.has("§") and len(text) > 1 and not text.typed.istitle()
         if loose and not field.has("$ROLE | §") and not field.opening("$THE ~"):
@@ -98,9 +106,10 @@ def _type_into(found: Slots, draft: Draft) -> None:
 
 @RULES.on("$TYPE [in] <text>")
 def _type(found: Slots, draft: Draft) -> None:
-    if found["text"].has("$IN | as | como"):
+    text = found["text"]
+    if text.has("$IN | as | como") or (text.opening("$LABEL ~") and not text.has("§")):
         raise UnreadError
-    draft.add("BROWSER_TYPE", text=text_of(found["text"]))
+    draft.add("BROWSER_TYPE", text=text_of(text))
 
 
 @RULES.on("($TYPE | $FILL) $THE <field= ~ [~] > <text= § >")
@@ -108,7 +117,16 @@ def _type_named(found: Slots, draft: Draft) -> None:
     draft.add("BROWSER_TYPE", text=found["text"].text, **field_of(found["field"]))
 
 
-@RULES.on("$CLEAR <field>")
+@RULES.on("$CLEAR [$THE] (campos | fields) <names>", "$CLEAR [$THE] <names> fields")
+def _clear_each(found: Slots, draft: Draft) -> None:
+    names = names_of(found["names"])
+    if len(names) == 1:
+        raise UnreadError  # "clear the address fields"
+    for name in names:
+        draft.add("BROWSER_TYPE", text="", **field_of(name))
+
+
+@RULES.on("$CLEAR <field>", "(apague | apaga | apagar) <field= [$THE] campo ~ [~] [~] >")
 def _clear(found: Slots, draft: Draft) -> None:
     if not found["field"].has("$ROLE"):
         raise UnreadError  # "clear the cart"
@@ -128,16 +146,26 @@ def field_of(phrase: Phrase) -> dict[str, Any]:
     return element
 
 
-def _pairs(phrase: Phrase, *shapes: str) -> list[Slots]:
+def pairs_of(phrase: Phrase, *shapes: str) -> list[Slots]:
     """The fields and texts of "Nome com Ana e Cidade com Recife", or of one pair whose text has an "e"."""
 
     def read(part: Phrase) -> Slots | None:
         return next(filter(None, map(part.match, shapes)), None)
 
-    pairs = [read(part) for part in phrase.split("$AND")]
+    parts: list[Phrase] = []
+    for part in phrase.split("$AND"):
+        if parts and part.fits("#") and (last := read(parts[-1])) and _ends(parts[-1], last["text"]):
+            parts[-1] = phrase.between(parts[-1], part)  # "Rua das Flores, 123"
+        else:
+            parts.append(part)
+    pairs = [read(part) for part in parts]
     if all(pairs):
         return list(filter(None, pairs))
     whole = read(phrase)
     if not whole or sum(map(bool, pairs)) > 1:
         raise UnreadError
     return [whole]
+
+
+def _ends(phrase: Phrase, part: Phrase) -> bool:
+    return phrase.tokens[-1] == part.tokens[-1]

@@ -2,8 +2,8 @@
 
 from data_contracts.browser_plan import Target
 from lastro.browser.planner.draft import Draft, Rules
-from lastro.browser.planner.literals import name_of, names_of, number_of, place_of, query_of
-from lastro.browser.planner.phrases import Slots, UnreadError
+from lastro.browser.planner.literals import expected_of, name_of, names_of, number_of, place_of, query_of
+from lastro.browser.planner.phrases import Phrase, Slots, UnreadError
 from lastro.browser.planner.sites import address_of, url_of
 from lastro.browser.planner.targets import element_of
 
@@ -12,7 +12,8 @@ _TAB = "(browser tab | tab | window | aba | guia | janela)"
 _SHOT = "(screenshot | screen shot | print | printscreen | captura de tela | captura | foto)"
 _WHOLE = "<whole= (whole | full | entire) $PAGE | $PAGE (inteira | toda | completa) >"
 _UNTIL = "$WAIT [for | until | till | ate que | ate | que | por | pelo | pela]"
-_FOR = "(for | por | pelo | pela | sobre)"
+_FOR = "(for | por | <article= pelo | pela > | sobre)"
+_LABELLED = "[$THE] ($LABEL | button | botao | link | campo) ~"
 _WAYS = {
     "down": "down | baixo",
     "up": "up | cima",
@@ -64,12 +65,14 @@ def _search(found: Slots, draft: Draft) -> None:
     query = found["query"]
     if query.fits(f"{_FOR} | $POINTER") or query.has("$IN [$THE] ($SITE | $ROLE)"):
         raise UnreadError
+    if ("article" in found or query.opening("$THE")) and query.opening(_LABELLED):
+        raise UnreadError  # "pelo CPF 123" may mean the number alone, or a field
     if "site" in found:
         _open(found, draft)
     box = element_of(found["box"]) if "box" in found else {"target": Target(role="search")}
     draft.add("BROWSER_TYPE", text=query_of(query), **box)
     draft.add("BROWSER_PRESS", key="Enter")
-    draft.implied = True
+    draft.implied = "search"
 
 
 @RULES.on(
@@ -81,7 +84,7 @@ def _search(found: Slots, draft: Draft) -> None:
 )
 def _scroll(found: Slots, draft: Draft) -> None:
     way = found["way"].kind_in(_WAYS) if "way" in found else "down"
-    amount = number_of(found["amount"]) if "amount" in found else None
+    amount = number_of(found["amount"], whole=True) if "amount" in found else None
     inside = element_of(found["inside"]) if "inside" in found else {}
     if (target := inside.get("target")) and not (target.role or found["inside"].quoted):
         raise UnreadError  # "scroll slowly down"
@@ -99,7 +102,7 @@ def _scroll_to(found: Slots, draft: Draft) -> None:
 )
 def _pause(found: Slots, draft: Draft) -> None:
     unit = 0.001 if "thousandths" in found else 60 if "minutes" in found else 1
-    draft.add("BROWSER_WAIT", seconds=number_of(found["count"]) * unit)
+    draft.add("BROWSER_WAIT", seconds=number_of(found["count"], whole="thousandths" in found) * unit)
 
 
 @RULES.on("$WAIT [for | por] <count= ~ >")
@@ -127,13 +130,17 @@ def _wait_for_url(found: Slots, draft: Draft) -> None:
 def _wait_for(found: Slots, draft: Draft) -> None:
     state = "hidden" if "gone" in found else None
     if text := found["what"].match("[$THE] $TEXT <text>"):
+        expected_of(text["text"], absent="gone" in found)
         draft.add("BROWSER_WAIT", text=name_of(text["text"]), state=state)
         return
     element = element_of(found["what"])
     target = element.get("target")
+    if "gone" in found and target == Target(role="spinner"):
+        raise UnreadError  # a sign of loading, and not the number field that we call so
     if target and target == Target(name=target.name or " "):
         if not found["what"].quoted and not found["what"].typed[0].isupper():
             raise UnreadError  # "the results" describes something, and is not its text
+        expected_of(found["what"], absent="gone" in found)
         element = {"text": target.name}
     draft.add("BROWSER_WAIT", state=state, **element)
 
@@ -151,8 +158,16 @@ def _screenshot(found: Slots, draft: Draft) -> None:
     "$DOWNLOAD [$OF] [[$THE] (file | arquivo) [$OF | $IN]] <target>",
 )
 def _download(found: Slots, draft: Draft) -> None:
-    url = url_of(found["target"])
-    draft.add("BROWSER_DOWNLOAD", **({"url": url} if url else element_of(found["target"])))
+    if found["target"].fits("[$THE] (file | arquivo)") and found["target"].typed.islower():
+        raise UnreadError
+    items = list(found["target"].split("$AND"))
+    for item in items if all(map(_is_a_file, items)) else [found["target"]]:
+        url = url_of(item)
+        draft.add("BROWSER_DOWNLOAD", **({"url": url} if url else element_of(item)))
+
+
+def _is_a_file(item: Phrase) -> bool:
+    return item.quoted or (len(item) == 1 and "." in item.text)
 
 
 @RULES.on(
@@ -162,7 +177,7 @@ def _download(found: Slots, draft: Draft) -> None:
 )
 def _upload(found: Slots, draft: Draft) -> None:
     items = names_of(found["paths"])
-    if not all(item.quoted or (len(item) == 1 and "." in item.text) for item in items):
+    if not all(map(_is_a_file, items)):
         raise UnreadError
     paths = [item.text for item in items]
     element = element_of(found["target"], "file") if "target" in found else {}

@@ -3,14 +3,19 @@
 import re
 
 from data_contracts.browser_plan import Criterion, Target
-from lastro.browser.planner.draft import Draft, Rules
+from lastro.browser.planner.draft import Draft, Implied, Rules
 from lastro.browser.planner.literals import name_of
 from lastro.browser.planner.phrases import Phrase, Slots, UnreadError
 from lastro.browser.planner.targets import element_of, target_of, with_role
 from lastro.browser.planner.vocabulary import KEYS, MODIFIERS, TEXT_ROLES
 
 RULES = Rules()
-_SUBMITS = "$LOG_IN | $ENTER | $SEARCH | $SUBMIT | acessar | ok | go"
+# The buttons that send each kind of form.
+_SUBMITS: dict[Implied | None, str] = {
+    "login": "$LOG_IN | $ENTER | acessar",
+    "search": "$SEARCH",
+    None: "$SUBMIT | ok | go",
+}
 _PATH_MARK = re.compile(r"->|[>\u2192\u00bb]")
 _HIDING_PLACES = (
     "[$THE] (tabs | sections | menu | menus | [file] tree | abas | secoes | arvore [de arquivos])"
@@ -21,11 +26,13 @@ _LOOK_THROUGH = (
 )
 
 
-@RULES.on("($PRESS | de) [$THE] [key | tecla] <key> [key] [$IN <target>]")
+@RULES.on("($PRESS | (de | da | dar) [um]) [$THE] [key | tecla] <key> [key] [$IN <target>]", "<key= enter >")
 def _press(found: Slots, draft: Draft) -> None:
-    key = _key(found["key"])
-    if key == "Enter":
+    key, field = _key(found["key"]), found.get("target")
+    if key == "Enter" and not field:
         draft.drop_implied()
+    elif key == "Enter" and field and field.has("$PASSWORD | $SEARCH"):
+        draft.drop_implied("login" if field.has("$PASSWORD") else "search")
     draft.add("BROWSER_PRESS", key=key, **(element_of(found["target"], "field") if "target" in found else {}))
 
 
@@ -33,6 +40,8 @@ def _press(found: Slots, draft: Draft) -> None:
 def _follow_path(found: Slots, draft: Draft) -> None:
     typed = found["path"].typed
     if found["path"].quoted or not _PATH_MARK.search(typed):
+        raise UnreadError
+    if found["path"][1:].has("$ORDER ~ | $HIT"):
         raise UnreadError
     *parents, last = (name_of(Phrase.of(part)) for part in _PATH_MARK.split(typed))
     draft.add("BROWSER_CLICK", target=Target(name=last), via=parents)
@@ -43,20 +52,28 @@ def _find_and_click(found: Slots, draft: Draft) -> None:
     draft.add("BROWSER_CLICK", reveal=True, **element_of(found["target"]))
 
 
-@RULES.on("$DOUBLE_CLICK [$IN | sobre] <target>")
+@RULES.on("$DOUBLE_CLICK <target>")
 def _double_click(found: Slots, draft: Draft) -> None:
-    draft.add("BROWSER_CLICK", clicks=2, **element_of(found["target"]))
+    draft.add("BROWSER_CLICK", clicks=2, **element_of(_object(found["target"])))
 
 
-@RULES.on("($CLICK | $PRESS) [$IN | sobre] <target>")
-def _click(found: Slots, draft: Draft) -> None:
-    if found["target"].fits("$IN") and found["target"].typed.islower():
-        raise UnreadError
-    element = element_of(found["target"])
-    target = element.get("target")
-    if target and (target.role == "submit" or Phrase.of(target.name or "").fits(_SUBMITS)):
-        draft.drop_implied()
+@RULES.on("($CLICK | $PRESS) <target>")
+def click(found: Slots, draft: Draft) -> None:
+    element = element_of(_object(found["target"]))
+    if (target := element.get("target")) and not (target.near or target.within):
+        for form, names in _SUBMITS.items():
+            if target.role == "submit" or Phrase.of(target.name or "").fits(names):
+                draft.drop_implied(form)
     draft.add("BROWSER_CLICK", **element)
+    draft.verb = "click"
+
+
+def _object(phrase: Phrase) -> Phrase:
+    """Less its preposition, unless a capital makes that a part of the name: "click In progress"."""
+    if phrase.fits("$IN") and phrase.typed.islower():
+        raise UnreadError
+    is_all_titled = phrase.source.istitle()
+    return phrase if phrase[:1].typed.istitle() and not is_all_titled else phrase.without("$IN | sobre")
 
 
 @RULES.on(
