@@ -74,7 +74,7 @@ def terms(words: Sequence[str]) -> list[Term]:
     return [
         Term(piece.start, piece.end, tuple(dict.fromkeys(_usual_categories(piece))))
         for piece in pieces(words)
-        if piece.senses or piece.kind in ("stores", "vague")
+        if piece.senses or piece.kind in ("stores", "unfiled", "vague")
     ]
 
 
@@ -141,6 +141,9 @@ def _distinct(categories: Sequence[Category]) -> tuple[Category, ...]:
 def _clues(found: Sequence[Piece], tipo: Tipo | None) -> list[Clue]:
     """The senses that fit the type. A word with several keeps those that its neighbours bear out."""
     every = [Clue(piece, *sense) for piece in found for sense in piece.senses if _fits(sense.category, tipo)]
+    if any(piece.kind == "unfiled" for piece in found):
+        every = [clue for clue in every if clue.role in _BOUGHT]
+    every = [clue for clue in every if clue.role != "hints" or not _describes_the_unknown(clue.piece, found)]
     if tipo == "receita":
         return [clue._replace(role="hints") if clue.role == "also" else clue for clue in _income_first(every)]
     kept: list[Clue] = []
@@ -161,6 +164,11 @@ def _clues(found: Sequence[Piece], tipo: Tipo | None) -> list[Clue]:
     return kept
 
 
+def _describes_the_unknown(hint: Piece, found: Sequence[Piece]) -> bool:
+    """Whether it is about a thing that the vocabulary lacks: "um berimbau de madeira"."""
+    return hint.link == "of" and any(piece.common_noun and _follows(hint, piece) for piece in found)
+
+
 def _income_first(clues: list[Clue]) -> list[Clue]:
     """Money that came in is a transfer only if it is said to be: "resgate", but not "caiu na poupança"."""
     return [clue for clue in clues if clue.category.tipo == "receita" or clue.role == "purposes"]
@@ -173,6 +181,8 @@ def _heads(clues: Sequence[Clue], tipo: Tipo | None) -> list[Clue]:
     heads = _unsubordinated(bought, places) or _unsubordinated(places, [])
     if not heads:
         return _unsubordinated([clue for clue in clues if clue.role == "owners"] or clues, [])
+    if len(clues) == 1:
+        return heads
     heads = [_in_context(head, clues) for head in heads]
     if tipo is None and (income := [head for head in heads if head.category.tipo == "receita"]):
         return heads if any(head.piece.listed for head in heads[1:]) else income
@@ -185,8 +195,8 @@ def _unsubordinated(clues: Sequence[Clue], places: Sequence[Clue]) -> list[Clue]
     A place counts beside a thing only when it is not where the thing was bought: "mercado e gasolina".
     It takes the place of a thing that only describes it: "bar do peixe", "hotel com café".
     """
-    if not clues:
-        return []
+    if not clues or (len(clues) == 1 and not places):
+        return list(clues)
     first = clues[0].piece
     heads = [clue for clue in clues if clue.piece is first or clue.piece.listed or not clue.piece.link]
     for place in places:

@@ -10,6 +10,8 @@ _SHORTEST_WITH_TWO_FAULTS = 9
 _LONGEST = 24
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _VOWELS = "aeiou"
+_ENDINGS = "aeiousrml"
+_HEARD_FOR_CEDILLA = re.compile(r"(?<=[a-z]{3})ss?(?=[aou])")
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEXT_KEYS = frozenset(
     pair
@@ -47,10 +49,10 @@ def _with_letters_swapped(typed: str) -> Iterator[str]:
 
 
 def _with_a_key_put_right(typed: str) -> Iterator[str]:
-    """A last letter is left alone: it is what tells a verb from its noun."""
-    for at, letter in enumerate(typed[:-1]):
+    """An ending that Portuguese words have is left alone: it is what tells a verb from its noun."""
+    for at, letter in enumerate(typed[:-1] if typed[-1] in _ENDINGS else typed):
         head, tail = typed[:at], typed[at + 1 :]
-        if at and (letter in "iun" or {letter + tail[0], letter + head[-1]} & _NEXT_KEYS):
+        if at and (letter in "iun" or {letter + tail[:1], letter + head[-1]} & _NEXT_KEYS):
             yield head + tail
         for meant in _LETTERS:
             if letter + meant in _NEXT_KEYS or (at and letter + meant in _ALIKE):
@@ -59,6 +61,7 @@ def _with_a_key_put_right(typed: str) -> Iterator[str]:
 
 def _slips(typed: str) -> Iterator[str]:
     if len(typed) >= _SHORTEST_WITH_A_SLIP:
+        yield _HEARD_FOR_CEDILLA.sub("c", typed)
         yield from _with_a_letter_restored(typed)
         yield from _with_letters_swapped(typed)
     if len(typed) >= _SHORTEST_WITH_A_WRONG_KEY:

@@ -14,7 +14,7 @@ from lastro.ledger.language.spelling import Speller
 from lastro.ledger.model import Category
 
 Role = Literal["things", "providers", "services", "places", "purposes", "owners", "hints", "also"]
-Kind = Literal["stores", "vague", "people", "titles", "first_names", "ordinary"]
+Kind = Literal["stores", "unfiled", "vague", "people", "titles", "first_names", "ordinary"]
 Link = Literal["", "of", "at", "for", "with"]
 
 _PLURALS = (
@@ -27,6 +27,7 @@ _DIMINUTIVES = (
     ("inho", "a"), ("inho", ""),
 )  # fmt: skip
 _SHORTEST_STEM = 3
+_INFINITIVES = ("ar", "er", "ir")
 
 
 class Sense(NamedTuple):
@@ -45,12 +46,16 @@ class Group(NamedTuple):
 
 @dataclass(slots=True)
 class Phrase:
-    """A node of the tree of words. It ends a phrase if it has senses or a kind."""
+    """A node of the tree of words, which may be only the start of a phrase."""
 
     key: str
     senses: tuple[Sense, ...] = ()
     kind: Kind | None = None
     following: dict[str, "Phrase"] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.senses or self.kind)
 
 
 class Piece(NamedTuple):
@@ -160,10 +165,11 @@ def _undone(word: str, endings: Sequence[tuple[str, str]]) -> list[str]:
 @lru_cache(maxsize=16384)
 def forms(word: str) -> tuple[str, ...]:
     """The listed words that this one may be: itself, its singular, or else what it is a diminutive of."""
-    known = vocabulary().words
-    plain = (word, *_undone(word, _PLURALS))
-    found = [form for form in plain if form in known]
-    return tuple(found or (stem for form in plain for stem in _undone(form, _DIMINUTIVES) if stem in known))
+    known = vocabulary()
+    found = [word, *_undone(word, _PLURALS)]
+    if not any(form in known.root.following and known.root.following[form].is_whole for form in found):
+        found += [stem for form in found for stem in _undone(form, _DIMINUTIVES)]
+    return tuple(form for form in found if form in known.words)
 
 
 @lru_cache(maxsize=16384)
@@ -182,13 +188,22 @@ def _longest(node: Phrase, readings: Sequence[tuple[str, ...]], at: int) -> tupl
         for form in readings[at]:
             if child := node.following.get(form):
                 found = _longest(child, readings, at + 1) if child.following else None
-                found = found or ((at + 1, child) if child.senses or child.kind else None)
+                found = found or ((at + 1, child) if child.is_whole else None)
                 if found and (best is None or found[0] > best[0]):
                     best = found
         if not node.key or not readings[at] or readings[at][0] not in vocabulary().unsaid:
             break
         at += 1
     return best
+
+
+def _phrase_at(readings: Sequence[tuple[str, ...]], at: int) -> tuple[int, Phrase | None]:
+    """The phrase that starts here, unless its last word starts a longer one, as in "uma água de coco"."""
+    root = vocabulary().root
+    end, phrase = _longest(root, readings, at) or (at + 1, None)
+    if end > at + 1 and (rival := _longest(root, readings, end - 1)) and rival[0] - (end - 1) > end - at:
+        return _longest(root, readings[: end - 1], at) or (at + 1, None)
+    return end, phrase
 
 
 def pieces(words: Sequence[str]) -> list[Piece]:
@@ -200,18 +215,20 @@ def pieces(words: Sequence[str]) -> list[Piece]:
     listed, at = False, 0
     while at < len(words):
         word = words[at]
-        end, phrase = _longest(known.root, readings, at) or (at + 1, None)
-        if word in known.links:
-            link = known.links[word]
+        end, phrase = _phrase_at(readings, at)
+        link = known.links.get(word, link)
         if phrase:
             misspelt = not all(map(forms, words[at:end]))
-            found.append(Piece(at, end, phrase.key, phrase.senses, phrase.kind, link, listed, misspelt))
-            link, listed = "", False
-        elif word in known.conjunctions:
-            link, listed = "", True
+            piece = Piece(at, end, phrase.key, phrase.senses, phrase.kind, link, listed, misspelt)
         elif word not in known.grammar:
             common_noun = at > 0 and words[at - 1] in known.before_common_nouns
-            found.append(Piece(at, end, word, (), None, link, listed, common_noun=common_noun))
-            link, listed = "", False
-        at = end
+            piece = Piece(at, end, word, (), None, link, listed, common_noun=common_noun)
+        else:
+            if word in known.conjunctions:
+                link, listed = "", True
+            at = end
+            continue
+        found.append(piece)
+        is_a_purpose = link == "for" and not piece.senses and word.endswith(_INFINITIVES)
+        link, listed, at = "for" if is_a_purpose else "", False, end
     return found
