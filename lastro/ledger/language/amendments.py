@@ -1,0 +1,268 @@
+"""Fragments that answer a question or correct an entry."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+
+from data_contracts.ledger import CATEGORIES, Tipo
+from data_contracts.ledger_reading import Ajuste, Campo, Duvida, Leitura
+from lastro.core.text import unaccented
+from lastro.ledger.language.amounts import exact_amount, price_of
+from lastro.ledger.language.categories import categorise, named
+from lastro.ledger.language.cues import TRANSACTING
+from lastro.ledger.language.drafts import direction, stated
+from lastro.ledger.language.roles import separates
+from lastro.ledger.language.tokens import Token, at
+from lastro.ledger.language.wording import describe, tidy, words_of
+from lastro.ledger.model import Learned
+
+_SURE = r"na verdade|na real|corrigindo|correcao|errei|quer dizer|digo|me enganei|(?:ta|esta|digitei|lancei) errad[oa]"
+_HESITANT = r"nao|ops|opa|ah|alias|desculpa|perdao|foi mal|pera|perai|eita|ih|por favor|[,.!:*-]"
+_CHANGE = (
+    r"(?:pode |quero |favor )?(?:mud(?:a|e|ar)|tro(?:ca|que|car)|corri(?:ge|ja|gir|gi)|alter(?:a|e|ar)|ajust(?:a|e|ar)"
+    r"|arrum(?:a|e|ar)|edit(?:a|e|ar)|atualiz(?:a|e|ar)|consert(?:a|e)|reclassifica|renomeia"
+    r"|(?:coloca|coloque|bota|poe|passa|joga|move|marca|classifica)(?= (?:isso |esse |ele )?(?:como|em|pra|para) ))"
+)
+_OPENING = re.compile(rf"(?:(?:(?P<sure>{_SURE})|(?P<hesitant>{_HESITANT})) )*(?:(?P<order>{_CHANGE}) )?")
+_NEW_DESCRIPTION = re.compile(
+    r"\b(?:descri[cç][aã]o|nome)(?: d[oa] (?P<target>[^\W\d]{1,30}))?(?:\s+(?:para|pra|[eé]|era|como)\b\s*:?|\s*:)\s*(?P<text>\S.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_FIELDS: dict[str, Campo] = {
+    "valor": "valor",
+    "preco": "valor",
+    "data": "data",
+    "categoria": "categoria",
+    "tipo": "tipo",
+}
+_ABOUT_THE_ENTRY = frozenset(
+    {
+        *_FIELDS,
+        "certo",
+        "certa",
+        "correto",
+        "correta",
+        "ultimo",
+        "ultima",
+        "lancamento",
+        "registro",
+        "forma",
+        "pagamento",
+    }
+    | {
+        "como",
+        "ele",
+        "errado",
+        "errada",
+        "ser",
+        "dia",
+        "aquele",
+        "aquela",
+        "anterior",
+        "parcelas",
+        "sei",
+        "lembro",
+    }
+    | {"acho", "pode", "coloca", "bota", "poe", "claro"}
+)
+_TYPES: dict[str, Tipo] = {"despesa": "despesa", "gasto": "despesa", "saida": "despesa", "saiu": "despesa"}
+_TYPES |= {"receita": "receita", "entrada": "receita", "ganho": "receita", "recebimento": "receita"}
+_CATEGORY_NAMES = frozenset(unaccented(name).split()[0] for names in CATEGORIES.values() for name in names)
+
+
+def adjustment(
+    text: str, tokens: list[Token], today: date, learned: Learned, expected: Sequence[Campo] = ()
+) -> Ajuste:
+    """What a fragment states, and no more."""
+    if expected[:1] == ["parcelas"] or (
+        "parcelas" in expected and any(token.word == "em" for token in tokens)
+    ):
+        _take_a_count(tokens)
+    _drop_denied_words(tokens)
+    if _chooses_a_transfer(tokens, expected):
+        return Ajuste(tipo="transferencia", categoria=CATEGORIES["transferencia"][0])
+    dates, payments = ([token for token in tokens if token.role == role] for role in ("date", "payment"))
+    fields = stated(tokens, price_of(tokens), dates, payments, today)
+    if (
+        any(token.when and token.when.month for token in dates)
+        and "data" in expected
+        and "data" not in fields
+    ):
+        fields["competencia"] = None
+        fields["duvidas"].append(Duvida(campo="data", motivo="vago"))
+    rest = [token for token in tokens if token.word not in _ABOUT_THE_ENTRY or token.has("name")]
+    says_more = any(token.is_content and token.word not in _TYPES for token in rest)
+    chosen = [_TYPES[token.word] for token in rest if token.word in _TYPES and not token.role]
+    if fields["valor"] is not None or says_more:
+        chosen = [tipo for tipo in chosen if not any(token.word in ("saiu", "entrada") for token in rest)]
+    fields["tipo"] = tipo = chosen[0] if chosen else direction(rest)
+    if says_more or any(token.has("thing") and token.word not in _TYPES for token in rest):
+        words = words_of(rest)
+        taught = categorise(words, tipo, learned) if learned else None
+        category = taught.category if taught and taught.learned else named(words, tipo)
+        fields.update(category._asdict() if category else {})
+        if not (category and _is_a_category_name(rest)):
+            fields["descricao"] = describe(text, rest)
+    return Ajuste(**fields)
+
+
+def _is_a_category_name(tokens: list[Token]) -> bool:
+    words = [token.word for token in tokens if token.is_content]
+    return bool(words) and words[0] in _CATEGORY_NAMES and len(words) <= 2
+
+
+def _take_a_count(tokens: list[Token]) -> None:
+    """Reads the "12" that answers "quantas parcelas?"."""
+    if any(token.role == "instalments" for token in tokens):
+        return
+    for index, token in enumerate(tokens):
+        if token.word in ("uma", "um") and not at(tokens, index + 1).is_content or token.word == "uma vez":
+            token.role, token.value = "instalments", token.value + 1
+            return
+        if token.is_count and token.role in ("amount", "quantity"):
+            token.role = "instalments"
+            if at(tokens, index + 1).word == "de":
+                at(tokens, index + 2).tag(*(("per_part",) if at(tokens, index + 2).role == "amount" else ()))
+            return
+
+
+def _drop_denied_words(tokens: list[Token]) -> None:
+    """Drops the "alimentação" of "é lazer, não alimentação"."""
+    is_denying = has_dropped = False
+    for index, token in enumerate(tokens):
+        if token.word == "nao" and not token.role:
+            is_denying, has_dropped = not separates(at(tokens, index + 1)), False
+        elif token.word == "," or (has_dropped and token.has("is", "came_to", "joins")):
+            is_denying = False
+        if is_denying:
+            has_dropped |= token.is_content
+            token.role = "dropped"
+
+
+def _chooses_a_transfer(tokens: list[Token], expected: Sequence[Campo]) -> bool:
+    said = [token.word for token in tokens if token.is_content or token.role not in ("", "dropped")]
+    is_a_means = any(token.word in ("por", "via", "pagamento", "forma") for token in tokens)
+    is_about_kind = not expected or "categoria" in expected or "tipo" in expected
+    is_alone = [word for word in said if word not in _ABOUT_THE_ENTRY] == ["transferencia"]
+    return is_alone and is_about_kind and not is_a_means
+
+
+def opening(tokens: list[Token]) -> tuple[int, re.Match[str]]:
+    """Where the text goes on after words such as "na verdade" or "muda", and those words."""
+    found = _OPENING.match("".join(f"{token.word} " for token in tokens[:12]))
+    assert found is not None
+    length = found[0].count(" ")
+    if length and found[0].endswith("nao ") and at(tokens, length).word not in ("", ","):
+        length -= 1
+    return (tokens[length - 1].end if length else 0), found
+
+
+def new_description(text: str, opened: re.Match[str]) -> Leitura | None:
+    found = _NEW_DESCRIPTION.search(text)
+    if not found or not (opened["order"] or (found.start() <= 2 and found[0][0] in "dD")):
+        return None
+    description = found["text"].strip()
+    if len(description) > 2 and description[0] + description[-1] in ('""', "''", "“”"):
+        description = description[1:-1]
+    target = [unaccented(found["target"])] if found["target"] else []
+    target = [word for word in target if word not in _ABOUT_THE_ENTRY]
+    return Leitura(intencao="corrigir", ajuste=Ajuste(descricao=tidy(description)), alvo=target)
+
+
+def correction(
+    text: str, opened: re.Match[str], tokens: list[Token], today: date, learned: Learned
+) -> Leitura | None:
+    """The correction that `tokens` make, which are those after the opening. None if they are not one."""
+    is_sure = bool(opened["order"] or opened["sure"] or any(token.word == "na verdade" for token in tokens))
+    pivot = _pivot(tokens, is_an_order=bool(opened["order"]))
+    subject, change = (tokens[:pivot], tokens[pivot:]) if pivot is not None else ([], tokens)
+    if any(token.word == "?" for token in tokens) and not opened["order"]:
+        return None
+    if not _corrects(opened, subject, change, is_sure=is_sure):
+        return None
+    target = [] if opened["order"] and at(subject, 0).word == "de" else _target(subject)
+    has_a_figure = any(token.role in ("amount", "date") for token in change)
+    if has_a_figure and not target and not _is_a_category_name(change) and _target(change):
+        if not any(token.word in (",", "e") for token in change):
+            target, change = _target(change), [token for token in change if not token.is_content]
+    former = [t for t in subject if t.role == "amount"] + [
+        t for t in change if t.role == "dropped" and t.value
+    ]
+    fields = [_FIELDS[token.word] for token in tokens if token.word in _FIELDS]
+    ajuste = adjustment(text, change, today, learned, fields)
+    if ajuste.descricao and not ajuste.categoria:
+        if not is_sure and ajuste == Ajuste(descricao=ajuste.descricao) and at(change, 0).word != "era":
+            return None
+        is_all = ajuste == Ajuste(descricao=ajuste.descricao)
+        doubts = [Duvida(campo="categoria", motivo="ausente")] if is_all else ajuste.duvidas
+        ajuste = ajuste.model_copy(update={"duvidas": doubts})
+    if not is_sure and ajuste == Ajuste():
+        return None
+    return Leitura(
+        intencao="corrigir",
+        ajuste=ajuste.model_copy(update={"descricao": ""}),
+        alvo=target,
+        alvo_valor=exact_amount(former[0]) if former else None,
+    )
+
+
+def _pivot(tokens: list[Token], *, is_an_order: bool) -> int | None:
+    """Where the subject ends and the change starts: at "pra" in an order, else at "era" or "foi"."""
+    words = (
+        ("pra", "para", "p", "pro", "por", "como") if is_an_order else ("era", "eram", "foi", "foram", "e")
+    )
+    for index, token in enumerate(tokens):
+        if token.word in words and not token.role:
+            if token.word != "e" or all(
+                other.word in _ABOUT_THE_ENTRY or other.has("link") for other in tokens[:index]
+            ):
+                return index - (at(tokens, index - 1).word == "nao")
+    return None
+
+
+def _target(tokens: list[Token]) -> list[str]:
+    named_ones = (
+        token for token in tokens if token.is_content or (token.role == "label" and token.has("name"))
+    )
+    words = (word for token in named_ones if not token.has("link") for word in token.word.split())
+    return [word for word in words if word not in _ABOUT_THE_ENTRY and word not in _TYPES]
+
+
+def _corrects(opened: re.Match[str], subject: list[Token], change: list[Token], *, is_sure: bool) -> bool:
+    tokens = subject + change
+    if opened["order"]:
+        is_a_noun = at(tokens, 0).word in ("de", "do", "da", "na", "no") or at(tokens, 0).has("thing")
+        return bool(subject) and at(change, 0).word != "por" or not is_a_noun
+    if any(
+        token.has("to_do", "plan", "supposes", "others", "asks") and not token.has("thing")
+        for token in tokens
+    ):
+        return False
+    has_a_deed = any(token.has(*TRANSACTING) for token in tokens)
+    has_an_amount = any(token.role == "amount" for token in change)
+    is_whole = has_an_amount and bool(_target(tokens))
+    if is_sure:
+        return not (has_a_deed and is_whole)
+    verb = next((token.word for token in change[:2] if token.word != "nao"), "")
+    is_bare = not _target(subject) and not any(token.role in ("amount", "date") for token in subject)
+    if verb in ("era", "eram"):
+        return (
+            not has_a_deed
+            and not any(token.role == "amount" for token in subject)
+            and len(_target(subject)) <= 3
+        )
+    if verb in ("foi", "foram", "e") and is_bare:
+        names_a_field = any(token.word in _ABOUT_THE_ENTRY for token in subject)
+        is_denial = change[0].word == "nao" or opened["hesitant"] is not None
+        return (
+            not has_a_deed
+            and not is_whole
+            and (verb != "e" or names_a_field or is_denial or _is_a_category_name(change))
+        )
+    is_denied = any(token.has("denial") for token in change)
+    return (
+        (is_denied or (opened["hesitant"] not in (None, "-", "*", ".")))
+        and not is_whole
+        and not has_a_deed
+        and not _target(tokens)
+    )

@@ -1,0 +1,144 @@
+"""Messages that act on the conversation: yes, no, cancel and undo."""
+
+import re
+
+from data_contracts.ledger_reading import Leitura
+from lastro.ledger.language.amounts import exact_amount
+from lastro.ledger.language.tokens import Token
+
+_POLITE = (
+    r"por favor|por gentileza|pfv|pfvr|pf|obrigado|valeu|vlw|ai|entao|mesmo|pra mim|ta|ne|ah|ops|opa|k{2,}"
+)
+_YES = (
+    r"si+m+|s+|ok+|okay|okey|oki|isso|pode|pode ser|confirm[oa]|confirmar|confirmado|claro|certo|certinho|correto"
+    r"|exato|exatamente|positivo|beleza|perfeito|aham|uhum|yes|yep|com certeza|fechado|fechou|show|joia|manda|bora"
+    r"|(?:ta|esta|tudo) (?:certo|bom|ok|correto)|e isso|foi isso|e sim|foi sim|e esse|isso ai|manda ver"
+    r"|(?:pode )?(?:registrar?|anotar?|lancar?|salvar?)|[👍✅👌✔☑🆗]"
+)
+_NO = r"na+o+|n|no|nop|nope|negativo|nem|nada disso|ainda nao|claro que nao|de jeito nenhum|nao (?:e|foi)(?: isso)?|[👎❌🚫✖]"
+_PAID = r"(?:eu )?(?:ja )?(?:paguei|recebi|comprei|gastei|foi|fui eu|ta pago|aconteceu)"
+_CANCEL = (
+    r"(?:pode )?(?:esquece|esqueca|esquecer|ignora|ignore|ignorar|descarta|descartar)(?: isso| esse| essa| tudo)?"
+    r"|(?:pode )?deixar? (?:isso )?(?:pra|para|p) la|deixa quieto|nao precisa(?: mais)?(?: anotar| registrar| lancar)?"
+    r"|nao (?:anota|registra|lanca|anote|registre|lance)(?: isso| nada| nao)?|desisto|nao quero mais"
+)
+_CANCEL_ALONE = r"(?:pode )?cancel(?:a|ar|e)|deixa|pode deixar|para|parar|sair|chega|nao quero"
+_UNDO = r"desfaz|desfaca|desfazer|desfas|undo|apag(?:a|ue|ar)|exclu(?:i|a|ir)|remov(?:e|a|er)|delet(?:a|e|ar)"
+_UNDO_IF_NAMED = r"cancel(?:a|e|ar)|tir(?:a|e|ar)|anul(?:a|e|ar)|revert(?:e|a|er)|desconsider(?:a|e|ar)"
+_REGRET = (
+    r"errei|foi (?:sem querer|engano|errado|mal)|(?:lancei|mandei|anotei|digitei|ta|esta) errado|duplicou|nao"
+)
+
+
+def _only(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:(?:{_POLITE}) )*(?:{words}) (?:(?:{words}|{_POLITE}) )*")
+
+
+_IS_YES, _IS_NO = _only(_YES), _only(_NO)
+_IS_PAID, _IS_UNPAID = _only(f"{_YES}|{_PAID}"), _only(f"{_NO}|(?:ainda )?nao {_PAID}(?: ainda)?")
+_IS_CANCEL = re.compile(rf"(?:(?:{_POLITE}|nao|ok) )*(?:(?:{_CANCEL}|{_CANCEL_ALONE}) (?:(?:{_POLITE}) )*)+")
+_OPENS_WITH_CANCEL = re.compile(rf"(?:(?:{_POLITE}) )*(?:{_CANCEL}|cancela(?: isso)?(?= ,)) ")
+_OPENS_WITH_UNDO = re.compile(
+    rf"(?:(?:{_POLITE}|{_REGRET}|ok|,|\.|!) )*(?<!nao )(?P<please>pode |poderia |quero |favor |tem como |da pra )?"
+    rf"(?:(?P<sure>{_UNDO})|{_UNDO_IF_NAMED}) "
+)
+_MOST_WORDS = 10
+_AN_ENTRY = frozenset(
+    {
+        "ultimo",
+        "ultima",
+        "lancamento",
+        "registro",
+        "gasto",
+        "despesa",
+        "receita",
+        "anterior",
+        "isso",
+        "esse",
+        "essa",
+    }
+    | {"este", "esta", "isto", "anotacao", "transacao", "item", "mensagem"}
+)
+_ABOUT_AN_ENTRY = _AN_ENTRY | {
+    "mandei",
+    "lancei",
+    "anotei",
+    "errei",
+    "errado",
+    "acabei",
+    "lancar",
+    "favor",
+    "foi",
+}
+_SEVERAL = re.compile(
+    r"(?:os|as|esses|essas) (?:dois|duas|tres|quatro|cinco|[2-9])(?: lancamentos| gastos)?|amb[oa]s"
+)
+_TOO_MUCH = frozenset(
+    {"tudo", "todos", "todas", "historico", "dados", "ultimos", "ultimas", "lancamentos", "gastos"}
+)
+_EMOJI = frozenset("👍✅👌✔☑🆗👎❌🚫✖")
+
+
+def spoken(tokens: list[Token], marks: str = "") -> str:
+    """The words, each followed by a space, with no mark but `marks`."""
+    kept = (token for token in tokens if token.kind != "mark" or token.word in _EMOJI or token.word in marks)
+    return "".join(f"{token.word} " for token in kept)
+
+
+def short_command(tokens: list[Token], *, is_asked: bool, wants_a_fact: bool) -> Leitura | None:
+    """A message that is nothing but a yes, a no or a cancellation."""
+    said = spoken(tokens, "?")
+    if not said or said.count(" ") > _MOST_WORDS:
+        return None
+    if (_IS_PAID if wants_a_fact else _IS_YES).fullmatch(said) or said == "ta ":
+        return Leitura(intencao="sim")
+    if (_IS_UNPAID if wants_a_fact else _IS_NO).fullmatch(said):
+        return Leitura(intencao="nao")
+    is_denied = "nao cancel" in spoken(tokens, ",") or "nao esque" in spoken(tokens, ",")
+    drops_the_draft = is_asked and said in (
+        "cancela isso ",
+        "cancela esse ",
+        "cancela tudo ",
+        "cancelar isso ",
+    )
+    if (_IS_CANCEL.fullmatch(said) and not is_denied) or drops_the_draft:
+        return Leitura(intencao="cancelar")
+    return None
+
+
+def after_cancelling(tokens: list[Token]) -> int | None:
+    """Where the rest of the text starts, in "esquece, uber 20"."""
+    found = _OPENS_WITH_CANCEL.match("".join(f"{token.word} " for token in tokens[:_MOST_WORDS]))
+    if not found or (length := found[0].count(" ")) >= len(tokens):
+        return None
+    is_set_apart = (
+        tokens[length].kind == "mark" or tokens[length].word == "e" or found[0].endswith(("la ", "isso "))
+    )
+    return tokens[length].start if is_set_apart else None
+
+
+def undo_opening(tokens: list[Token]) -> tuple[int, re.Match[str]] | None:
+    """Where the object of an order to delete starts, and that order."""
+    found = _OPENS_WITH_UNDO.match("".join(f"{token.word} " for token in tokens[:_MOST_WORDS]))
+    return (tokens[found[0].count(" ") - 1].end, found) if found else None
+
+
+def undo(order: re.Match[str], said: str, rest: list[Token]) -> Leitura:
+    """Deletes only what is plainly one entry, or the last message's. `said` and `rest` follow the verb."""
+    refused = Leitura(intencao="recusar", recusa="conversa")
+    if "?" in said and not order["please"]:
+        return Leitura(intencao="recusar", recusa="pergunta")
+    said = re.sub(rf"\b(?:{_POLITE}) |\? ", "", said).strip()
+    if _SEVERAL.fullmatch(said):
+        return Leitura(intencao="desfazer", alvo_todos=True)
+    words = set(said.split())
+    amounts = [token for token in rest if token.role == "amount"]
+    named = [token for token in rest if token.is_content or token.role in ("date", "label", "quantity")]
+    target = [word for token in named for word in token.word.split() if word not in _ABOUT_AN_ENTRY]
+    target = [word for word in target if word not in ("de", "do", "da", "o", "a")]
+    if words & (_TOO_MUCH | {"nao", "nada", "se", "e"}) or len(amounts) > 1 or len(target) > 4:
+        return refused
+    if not (order["sure"] or words & _AN_ENTRY or (amounts and not order[0].endswith(("tira ", "tirar ")))):
+        return refused
+    value = exact_amount(amounts[0]) if amounts else None
+    return refused if amounts and not value else Leitura(intencao="desfazer", alvo=target, alvo_valor=value)

@@ -1,0 +1,39 @@
+"""The cue words of `data/cues.toml`, by name and by phrase."""
+
+import tomllib
+from collections import defaultdict
+from itertools import product
+from pathlib import Path
+
+_DATA = tomllib.loads((Path(__file__).parent / "data" / "cues.toml").read_text(encoding="utf-8"))
+
+
+def _phrases(entries: str) -> frozenset[str]:
+    choices = ([slot.split("|") for slot in entry.split("_")] for entry in entries.split())
+    return frozenset(" ".join(words) for slots in choices for words in product(*slots))
+
+
+def _by_phrase() -> dict[str, frozenset[str]]:
+    names = defaultdict(set)
+    for name, phrases in CUES.items():
+        for phrase in phrases:
+            names[phrase].add(name)
+    return {phrase: frozenset(found) for phrase, found in names.items()}
+
+
+CUES = {name: _phrases(entries) for name, entries in _DATA["cues"].items()}
+TAGS = _by_phrase()
+OPENINGS = frozenset(
+    " ".join(words[:length]) for words in map(str.split, TAGS) for length in range(1, len(words))
+)
+SPELLINGS = {
+    variant: word
+    for word, *variants in map(str.split, _DATA["spellings"]["words"].split(","))
+    for variant in variants
+}
+
+SPENDING = frozenset({"spent", "spent_on", "fined"})
+EARNING = frozenset({"earned", "earned_by", "arrived"})
+TRANSACTING = SPENDING | EARNING | {"saved"}
+ACTING = TRANSACTING | {"did", "acted"}
+METHODS = frozenset({"pix", "credito", "debito", "dinheiro", "boleto", "transferencia", "vale"})

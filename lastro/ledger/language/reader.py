@@ -1,0 +1,141 @@
+"""Reads one message: a command, an answer, a correction, entries, or none of these."""
+
+from collections.abc import Sequence
+from datetime import date
+from types import MappingProxyType
+
+from data_contracts.ledger import MAX_MESSAGE_CHARACTERS
+from data_contracts.ledger_reading import Campo, Duvida, Leitura, Recusa
+from lastro.ledger.language import amendments, commands
+from lastro.ledger.language.clauses import Clause, judge, split
+from lastro.ledger.language.cues import ACTING, TRANSACTING
+from lastro.ledger.language.dates import mark_dates
+from lastro.ledger.language.drafts import drafts_of
+from lastro.ledger.language.entries import Entry, group
+from lastro.ledger.language.numbers import mark_numbers
+from lastro.ledger.language.roles import mark_roles
+from lastro.ledger.language.tokens import Token, mark_cues, mark_names, tokenize
+from lastro.ledger.model import Learned
+
+_NO_RULES: Learned = MappingProxyType({})
+
+
+def read(
+    text: str, today: date, *, learned: Learned = _NO_RULES, expecting: Sequence[Duvida] = ()
+) -> Leitura:
+    """`expecting` is the open question's doubts, which let a fragment such as "450" be its answer."""
+    if len(text) > MAX_MESSAGE_CHARACTERS:
+        return _refusal("ininteligivel")
+    expected = [doubt.campo for doubt in expecting]
+    words = tokenize(text)
+    if command := commands.short_command(words, is_asked=bool(expected), wants_a_fact="fato" in expected):
+        return command
+    if (start := commands.after_cancelling(words)) is not None:
+        return _read(text[start:], tokenize(text[start:]), today, learned, []).model_copy(
+            update={"cancela": True}
+        )
+    return _read(text, words, today, learned, expected)
+
+
+def analyse(words: list[Token], today: date, *, bare_date: bool = False) -> list[Token]:
+    """The tokens with their roles. With `bare_date`, a date is expected, so "5" is a day."""
+    mark_names(words)
+    return mark_roles(mark_cues(mark_dates(mark_numbers(words), today, bare=bare_date)), today)
+
+
+def _read(text: str, words: list[Token], today: date, learned: Learned, expected: list[Campo]) -> Leitura:
+    if order := commands.undo_opening(words):
+        rest = [word for word in words if word.start >= order[0]]
+        return commands.undo(order[1], commands.spoken(rest, "?"), analyse(rest, today))
+    start, opened = amendments.opening(words)
+    if renamed := amendments.new_description(text, opened):
+        return renamed
+    wants_a_day = "data" in expected and "valor" not in expected and expected[0] != "parcelas"
+    is_an_order = bool(opened["order"])
+    names_the_date = is_an_order and any(word.word == "data" for word in words)
+    tokens = analyse(
+        [word for word in words if word.start >= start], today, bare_date=wants_a_day or is_an_order
+    )
+    if is_an_order and not names_the_date and len(tokens) == 1 and tokens[0].when:
+        tokens = analyse([word for word in tokenize(text) if word.start >= start], today)
+    corrected = (
+        amendments.correction(text, opened, tokens, today, learned) if is_an_order or not expected else None
+    )
+    if corrected:
+        return corrected
+    if start or not expected and any(token.role == "dropped" for token in tokens):
+        tokens = (
+            analyse(tokenize(text), today, bare_date=wants_a_day) if not expected or is_an_order else tokens
+        )
+    clauses = split(tokens)
+    judge(clauses)
+    entries = group(clauses)
+    if expected and _is_an_answer(clauses, entries, expected):
+        return Leitura(
+            intencao="responder", ajuste=amendments.adjustment(text, tokens, today, learned, expected)
+        )
+    entries = [entry for entry in entries if _is_a_transaction(entry)]
+    if refusal := next((clause.refusal for clause in clauses if clause.refusal), None):
+        entries = [entry for entry in entries if entry.amounts or entry.has(*TRANSACTING)]
+    if not entries:
+        return _refusal(refusal or _why_not(tokens))
+    return Leitura(
+        intencao="lancar",
+        rascunhos=[draft for entry in entries for draft in drafts_of(text, entry, today, learned)],
+    )
+
+
+def _refusal(recusa: Recusa) -> Leitura:
+    return Leitura(intencao="recusar", recusa=recusa)
+
+
+def _why_not(tokens: list[Token]) -> Recusa:
+    return (
+        "conversa"
+        if any(token.kind == "word" and (token.tags or token.role) for token in tokens)
+        else "ininteligivel"
+    )
+
+
+def _is_a_transaction(entry: Entry) -> bool:
+    """Whether it has a price, or else a verb or a bare thing that calls for one."""
+    tokens = entry.tokens
+    if any(not amount.has("is_aside") for amount in entry.amounts):
+        return True
+    strange = sum(token.is_content and not token.tags for token in tokens)
+    if entry.has("thing"):
+        return entry.has(*ACTING, "record", "expense", "came_to") or not strange
+    is_about_money = any(token.role in ("payment", "instalments") for token in tokens)
+    verbs = [token for token in tokens if token.has(*TRANSACTING, "record", "expense", "income")]
+    is_plain = any(
+        verb.word.startswith(("gast", "pag", "compr", "receb", "vend", "fiz", "me pag", "torr"))
+        for verb in verbs
+    )
+    return is_plain or (bool(verbs) and (is_about_money or not strange))
+
+
+def _is_an_answer(clauses: list[Clause], entries: list[Entry], expected: list[Campo]) -> bool:
+    """Whether it completes the open draft, and is neither a new entry nor talk of something else."""
+    tokens = [token for clause in clauses for token in clause.tokens]
+    has_an_amount = any(token.role == "amount" for token in tokens)
+    has_content = any(clause.has_content for clause in clauses)
+    has_a_deed = any(token.has(*TRANSACTING) for token in tokens)
+    if not entries:
+        refusals = {clause.refusal for clause in clauses}
+        is_a_future_day = "data" in expected and any(token.when for token in tokens) and not has_content
+        is_a_price = refusals == {"conversa"} and has_an_amount and not has_content
+        return is_a_price or (is_a_future_day and not has_an_amount)
+    if len(entries) > 1 or any(clause.refusal and clause.amounts for clause in clauses):
+        return False
+    if has_an_amount:
+        is_a_price_alone = not has_a_deed or "valor" in expected or "parcelas" in expected
+        is_only_chat = (
+            not any(token.has("thing") for token in tokens) and "valor" in expected and not has_a_deed
+        )
+        opens_with_a_name = (
+            tokens[0].is_content and not tokens[0].tags and tokens[0].word not in ("acho", "pode")
+        )
+        return (is_only_chat and not opens_with_a_name) if has_content else is_a_price_alone
+    if has_a_deed and has_content:
+        return "categoria" in expected or "tipo" in expected
+    return any(token.kind != "mark" and (token.role or not token.has("filler")) for token in tokens)
