@@ -145,7 +145,7 @@ def _clues(found: Sequence[Piece], tipo: Tipo | None) -> list[Clue]:
         every = [clue for clue in every if clue.role in _BOUGHT]
     every = [clue for clue in every if clue.role != "hints" or not _describes_the_unknown(clue.piece, found)]
     if tipo == "receita":
-        return [clue._replace(role="hints") if clue.role == "also" else clue for clue in _income_first(every)]
+        return _as_income(every, found)
     kept: list[Clue] = []
     for piece in found:
         own = [clue for clue in every if clue.piece is piece]
@@ -169,9 +169,18 @@ def _describes_the_unknown(hint: Piece, found: Sequence[Piece]) -> bool:
     return hint.link == "of" and any(piece.common_noun and _follows(hint, piece) for piece in found)
 
 
-def _income_first(clues: list[Clue]) -> list[Clue]:
-    """Money that came in is a transfer only if it is said to be: "resgate", but not "caiu na poupança"."""
-    return [clue for clue in clues if clue.category.tipo == "receita" or clue.role == "purposes"]
+def _as_income(clues: Sequence[Clue], found: Sequence[Piece]) -> list[Clue]:
+    """Money that came in is a transfer only if it is said to be: "resgate", but not "caiu na poupança".
+
+    Nor is it rent if it came from a relative, or in order to pay the rent.
+    """
+    is_personal = any(piece.kind == "people" and piece.link != "for" for piece in found)
+    return [
+        clue._replace(role="hints") if clue.role == "also" else clue
+        for clue in clues
+        if clue.category.tipo == "receita" or clue.role == "purposes"
+        if clue.role != "also" or not (is_personal or clue.piece.link == "for")
+    ]
 
 
 def _heads(clues: Sequence[Clue], tipo: Tipo | None) -> list[Clue]:

@@ -135,6 +135,10 @@ def test_money_that_came_in_has_only_income_categories():
     assert_filed(expected, "receita")
 
 
+def test_help_with_the_rent_is_not_rent():
+    assert_filed({None: "ganhei pra pagar o aluguel, recebi do meu irmao do aluguel"}, "receita")
+
+
 def test_money_that_went_out_is_never_income():
     expected = {
         "Moradia": "paguei o salario da diarista",
