@@ -9,6 +9,7 @@ from lastro.browser.planner.vocabulary import NUMBERS, ORDINALS
 MAX_NAME_WORDS = 8
 _STRAY_QUOTE = re.compile("[\"`\u201c\u201d\u00ab\u00bb]|(?:^|\\s)['\u2018]")
 _REFERENCE = "$THE ~ | $POINTER | $BELOW | shown | displayed | exibido | copied | copiado | whatever"
+_DESCRIPTION = "mesmo | mesma | same | metade | half | dobro | $LABEL (do | da | of)"
 _PUNCTUATION = re.compile(r"[,;.:/()\[\]]")
 _ADDRESS = re.compile(r"(?<!\S)\S{1,200}(?:@|://)\S+")
 _REPEATS_OR_HOUR = re.compile(r"(?<! em)(?<! de) [0-9]+x$| (?:as|at) [0-9]{1,2}(?:h|:[0-9]| ?[ap]m)")
@@ -27,9 +28,12 @@ def name_of(phrase: Phrase) -> str:
     if titled and len(rest) == 1 and rest.fits("all | tudo | todos | todas | again | novamente"):
         return phrase.text
     _refuse_if(rest.has("$CONDITION | $CHOICE") and not phrase.fits("nao"), phrase)
-    _refuse_if(not titled and bool(phrase.opening("$POINTER | $WITH $THE")), phrase)
+    _refuse_if(not titled and bool(phrase.opening("$POINTER | $WITH $THE | (de | from) ~ ~")), phrase)
     _refuse_if(_runs_on(phrase) or bool(_REPEATS_OR_HOUR.search(phrase.key)), phrase)
-    _refuse_if(phrase[1:].has("ate $THE | $IN (campo | lista) ~ | (and | e) ~ (it | them)"), phrase)
+    _refuse_if(
+        phrase[1:].has("ate $THE | $IN (campo | lista | pasta) ~ | $OF campo ~ | (and | e) ~ (it | them)"),
+        phrase,
+    )
     _refuse_if(phrase[1:].has("$WHEN") and not phrase.has("$OF $WHEN"), phrase)
     _refuse_if(phrase.has("$IN # $UNIT | (and | e) ~ $THE | $IN $THE | (and | e) $THE ~"), phrase)
     _refuse_if(
@@ -53,7 +57,9 @@ def text_of(phrase: Phrase, *, closed: bool = False) -> str:
         manner = last.key.endswith(("ly", "mente")) or last.fits("$ASIDE")  # "type Ana slowly"
         may_be_a_verb = not closed and phrase.has("$AND")
         _refuse_if(_is_plain(last) and (manner or may_be_a_verb), phrase)
-        _refuse_if(phrase.has("$CHOICE") or (not closed and _has_a_verb(phrase)), phrase)
+        _refuse_if(phrase.has("$CHOICE | from the"), phrase)
+        _refuse_if(_is_plain(phrase[:1]) and bool(phrase.opening(_DESCRIPTION)), phrase)
+        _refuse_if(not closed and (_has_a_verb(phrase) or _says_where(phrase)), phrase)
     return query_of(phrase, closed=closed)
 
 
@@ -66,7 +72,7 @@ def query_of(phrase: Phrase, *, closed: bool = False) -> str:
     _refuse_if(_spaced(phrase)[1:].has("$ORDER"), phrase)
     _refuse_if(phrase.has("; | $AND ($VERB | $GOAL)"), phrase)
     if not closed:
-        _refuse_if(phrase.fits("<text> $PLEASE"), phrase)
+        _refuse_if(phrase.fits("<text> $PLEASE") or phrase[1:].has("$IN [$THE] $PLACE"), phrase)
         # "pão e leite" and "compra e venda de imóveis" are one text; a longer tail may be a command.
         _, *tails = phrase.split("$AND | .")
         _refuse_if(not all(tail.fits("~ [$OF ~]") for tail in tails), phrase)
@@ -126,6 +132,16 @@ def _has_a_verb(phrase: Phrase) -> bool:
         and not phrase.opening("entre", at)
         and not phrase.opening("$THE | $OF | $TO | $IN | $WITH | ~ $OF", at - 1)
         for at in range(1, len(phrase))
+    )
+
+
+def _says_where(phrase: Phrase) -> bool:
+    """As "200 para Ana" and "Ana in Billing" may, and "Pagamento em atraso" does not."""
+    named = (
+        at for at in range(1, len(phrase)) if phrase.opening("$IN ~", at) and _is_plain(phrase[at : at + 1])
+    )
+    return bool(phrase.opening("# ($IN | $TO | for)")) or any(
+        phrase[at + 1 : at + 2].typed.istitle() for at in named
     )
 
 

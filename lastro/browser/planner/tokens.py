@@ -22,7 +22,11 @@ QUOTES = {
 PLACEHOLDER = re.compile(r"\{\{(?:secret|value):\w{1,64}\}\}")
 _CLOSING = re.compile("[\"'`\u201c\u201d\u2019\u00bb](?=[.,;:!?)]{0,3}(?:\\s|$)|[,;])")
 _CHUNK = re.compile(r"\S+")
-_LIST_MARK = re.compile(r"(?:[-*\u2022]|(?:(?:passo|step) )?[0-9]{1,3} ?[.):-])[ \t]+", re.IGNORECASE)
+_LIST_MARK = re.compile(
+    r"(?:[-*\u2022]|[a-z]\)|(?:(?:passo|step) )?[0-9]{1,3} ?[.):\u00ba\u00b0-])[ \t]+"
+    r"|[0-9]{1,2}[.)](?=[a-z])",
+    re.IGNORECASE,
+)
 _INLINE_MARK = re.compile(r"([0-9]{1,2})[.)] ")
 _TITLE = re.compile(r"(?:[Dd]ra?|[Ss]ra?|[Aa]v|Profa?|Mrs?|Ms|St)\.[ ]+\w")
 _GOES_ON = re.compile(r"[ ]+[a-z]")

@@ -16,7 +16,7 @@ _DATE = re.compile(r"[0-9]{1,2}[/.-][0-9]{1,2}[/.-][0-9]{4}|[0-9]{4}-[0-9]{2}-[0
 
 @RULES.on("(<verb= check > | $CHECK | <off= $UNCHECK >) <targets>")
 def _check(found: Slots, draft: Draft) -> None:
-    if found["targets"].opening("that | if | whether | out | my"):
+    if found["targets"].opening("that | if | whether | out | my") or found["targets"][1:].has("como ~"):
         raise UnreadError
     is_english_check = "verb" in found and found["targets"].opening("the")
     if is_english_check and found["targets"].typed.islower() and not found["targets"].has("$ROLE | §"):

@@ -107,7 +107,7 @@ def _type_into(found: Slots, draft: Draft) -> None:
 @RULES.on("$TYPE [in] <text>")
 def _type(found: Slots, draft: Draft) -> None:
     text = found["text"]
-    if text.has("$IN | as | como") or (text.opening("$LABEL ~") and not text.has("§")):
+    if text.has("$IN | as | como | sobre") or (text.opening("($LABEL | $TO) ~") and not text.has("§")):
         raise UnreadError
     draft.add("BROWSER_TYPE", text=text_of(text))
 
@@ -140,6 +140,8 @@ def _submit(found: Slots, draft: Draft) -> None:
 
 
 def field_of(phrase: Phrase) -> dict[str, Any]:
+    if phrase.has("campos ~ | ~ fields") or (phrase.opening("(de | from) ~") and phrase.typed[0].islower()):
+        raise UnreadError  # several fields, or "mude de Ana para Bia"
     element = element_of(phrase, "field")
     if (target := element.get("target")) and target.role not in TEXT_ROLES | {"slider", "spinner"}:
         raise UnreadError

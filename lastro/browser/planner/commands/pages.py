@@ -59,7 +59,7 @@ def _open(found: Slots, draft: Draft) -> None:
     f"$SEARCH [{_FOR}] <query+> $IN <site>",
     "$SEARCH $IN <site= [$THE] ~ > [:] <query>",
     f"$SEARCH [{_FOR}] <query> $IN <box= [$THE] (search | campo | caixa | barra) ~ [~] >",
-    f"$SEARCH [{_FOR}] [:] <query>",
+    f"$SEARCH [<lead= {_FOR} >] [:] <query>",
 )
 def _search(found: Slots, draft: Draft) -> None:
     query = found["query"]
@@ -67,6 +67,8 @@ def _search(found: Slots, draft: Draft) -> None:
         raise UnreadError
     if ("article" in found or query.opening("$THE")) and query.opening(_LABELLED):
         raise UnreadError  # "pelo CPF 123" may mean the number alone, or a field
+    if found.keys() == {"query"} and query.has("for"):
+        raise UnreadError  # "search Clients for Ana" names a place that we do not know
     if "site" in found:
         _open(found, draft)
     box = element_of(found["box"]) if "box" in found else {"target": Target(role="search")}
@@ -176,7 +178,7 @@ def _is_a_file(item: Phrase) -> bool:
     "$TO) <target>]",
 )
 def _upload(found: Slots, draft: Draft) -> None:
-    items = names_of(found["paths"])
+    items = [item.without("$THE") for item in names_of(found["paths"])]
     if not all(map(_is_a_file, items)):
         raise UnreadError
     paths = [item.text for item in items]

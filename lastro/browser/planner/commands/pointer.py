@@ -4,7 +4,7 @@ import re
 
 from data_contracts.browser_plan import Criterion, Target
 from lastro.browser.planner.draft import Draft, Implied, Rules
-from lastro.browser.planner.literals import name_of
+from lastro.browser.planner.literals import name_of, names_of
 from lastro.browser.planner.phrases import Phrase, Slots, UnreadError
 from lastro.browser.planner.targets import element_of, target_of, with_role
 from lastro.browser.planner.vocabulary import KEYS, MODIFIERS, TEXT_ROLES
@@ -29,11 +29,19 @@ _LOOK_THROUGH = (
 @RULES.on("($PRESS | (de | da | dar) [um]) [$THE] [key | tecla] <key> [key] [$IN <target>]", "<key= enter >")
 def _press(found: Slots, draft: Draft) -> None:
     key, field = _key(found["key"]), found.get("target")
+    if field and field.has("row | linha"):
+        raise UnreadError  # "press Delete in the row of Ana" is a button
     if key == "Enter" and not field:
         draft.drop_implied()
     elif key == "Enter" and field and field.has("$PASSWORD | $SEARCH"):
         draft.drop_implied("login" if field.has("$PASSWORD") else "search")
     draft.add("BROWSER_PRESS", key=key, **(element_of(found["target"], "field") if "target" in found else {}))
+
+
+@RULES.on("$PRESS <keys>")
+def _press_each(found: Slots, draft: Draft) -> None:
+    for key in names_of(found["keys"]):
+        _press({"key": key}, draft)
 
 
 @RULES.on("($CLICK | $SELECT | $OPEN) [$IN | $TO] [[$THE] menu] <path>")
