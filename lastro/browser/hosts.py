@@ -85,6 +85,13 @@ def _is_given(folder: Path, argument: str) -> bool:
     return f"--user-data-dir={folder}" in argument or f"--lastro-session={folder}" in argument
 
 
+def with_descendants(processes: list[psutil.Process]) -> list[psutil.Process]:
+    """These, and the descendants of the first."""
+    with suppress(psutil.Error):
+        return [*processes, *processes[0].children(recursive=True)]
+    return processes
+
+
 def kill(processes: list[psutil.Process]) -> None:
     for process in processes:
         with suppress(psutil.Error):

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from tests.support.browser import Surfer, site_on_loopback
@@ -15,37 +17,35 @@ def other_site():
         yield served
 
 
-@pytest.fixture(scope="module")
-def surfers(tmp_path_factory):
-    """One warm session at a time: asking for another executor's closes it."""
-    kept = {}
-
-    def of(executor):
-        for other in kept.keys() - {executor}:
-            kept.pop(other).close()
-        return kept.get(executor) or kept.setdefault(
-            executor, Surfer(tmp_path_factory.mktemp(executor), executor)
-        )
-
-    yield of
-    for surfer in kept.values():
-        surfer.close()
+@pytest.fixture(scope="session")
+def playwright_surfer(tmp_path_factory):
+    with closing(Surfer(tmp_path_factory.mktemp("playwright"), "playwright")) as warm:
+        yield warm
 
 
-@pytest.fixture(scope="module", params=["playwright", "extension", "selenium"])
+@pytest.fixture(scope="module", params=["extension", "selenium", "playwright"])
 def executor(request):
     return request.param
 
 
+@pytest.fixture(scope="module")
+def executors_surfer(executor, playwright_surfer, tmp_path_factory):
+    if executor == "playwright":
+        yield playwright_surfer
+    else:
+        with closing(Surfer(tmp_path_factory.mktemp(executor), executor)) as warm:
+            yield warm
+
+
 @pytest.fixture
-def any_surfer(surfers, executor, site):
+def any_surfer(executors_surfer, site):
     """A warm session on each executor in turn, pointed at `site`."""
-    surfers(executor).site = site
-    return surfers(executor)
+    executors_surfer.site = site
+    return executors_surfer
 
 
 @pytest.fixture
-def surfer(surfers, site):
-    """A warm session on Playwright, pointed at `site`."""
-    surfers("playwright").site = site
-    return surfers("playwright")
+def surfer(playwright_surfer, site):
+    """The warm session on Playwright, pointed at `site`."""
+    playwright_surfer.site = site
+    return playwright_surfer

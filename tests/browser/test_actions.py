@@ -5,7 +5,7 @@ import pytest
 from tests.support.browser import html, step
 from tests.support.servers import DROP, Response, in_turn
 
-QUICK = {"timeout": 500}
+QUICK = {"timeout": 100}  # for what fails at every try; there is always a first
 
 
 def codes(result):

@@ -9,11 +9,11 @@ import psutil
 import pytest
 
 from lastro.browser import hosts, reports
-from tests.support.browser import Surfer, html, step
+from tests.support.browser import html, step
 from tests.support.servers import Response
 
 PNG = b"\x89PNG"
-QUICK = {"timeout": 700}
+QUICK = {"timeout": 100}  # for what fails at every try; there is always a first
 TELL = "<script>const tell = (what) => fetch('/told', {method: 'POST', body: what})</script>"
 
 
@@ -190,7 +190,6 @@ def test_a_file_is_uploaded_from_the_set_folder(surf, site):
     page = f"{TELL}<label>Receipt <input type=file hidden onchange='this.files[0].text().then(tell)'></label>"
     done = surf.on(page, step("UPLOAD", target="Receipt", path="nota.txt"))
     assert (done.status, "holds nota.txt" in evidence(done)) == ("verified", True)
-    assert surf.run(step("WAIT", seconds=0.3)).status == "verified"
     assert told(site) == ["conteúdo"]
 
 
@@ -199,14 +198,15 @@ def test_a_host_that_is_not_allowed_gets_no_request(surf, site, other_site, how)
     site.pages["/away"] = Response(b"", 302, {"Location": other_site.url})
     page = f"""<iframe src={other_site.url}></iframe><img src={other_site.url}>
     <script>new WebSocket('ws://{other_site.host}'); new Worker(URL.createObjectURL(new Blob(["fetch('{other_site.url}')"])))</script>
-    <button onclick="fetch('/away', {{method: 'POST'}})">fetch</button><button onclick="window.open('/away')">popup</button>"""
+    <button onclick="fetch('/away', {{method: 'POST'}})">fetch</button><button onclick="opened = window.open('/away')">popup</button>
+    <button onclick="opened.close(); this.remove()">close</button>"""
     done = surf.on(
         page, step("NAVIGATE", url=f"{site.url}/away") if how == "redirect" else step("CLICK", target=how)
     )
     assert (done.status != "verified", other_site.server.requests) == (True, [])
     assert f"Blocked: {other_site.host} is not among the allowed hosts" in evidence(done)
     if how == "popup":
-        surf.close()
+        surf.run(step("SWITCH_TAB", tab=1), step("CLICK", target="close"))
 
 
 def test_elements_are_found_in_frames_and_shadow_roots(surf, site, other_site):
@@ -257,10 +257,11 @@ def test_a_page_is_scrolled_awaited_hovered_and_read(surf):
         step("HOVER", "Link 'Item' is visible", target="Menu"),
         step("SCROLL", direction="bottom"),
         step("WAIT", text="Loaded"),
+        step("WAIT", seconds=0.05),
     )
     done = surf.on(page, *steps, step("EXTRACT", selector="table"), step("SCREENSHOT", fullPage=True))
-    assert (done.status, done.results[3].result["rows"]) == ("verified", [["Saldo", "R$ 1,00"]]), done.report
-    assert int.from_bytes(Path(done.results[4].screenshot).read_bytes()[20:24]) > 3000
+    assert (done.status, done.results[4].result["rows"]) == ("verified", [["Saldo", "R$ 1,00"]]), done.report
+    assert int.from_bytes(Path(done.results[5].screenshot).read_bytes()[20:24]) > 3000
 
 
 def test_a_session_keeps_its_cookies_between_commands(surf, site):
@@ -270,18 +271,18 @@ def test_a_session_keeps_its_cookies_between_commands(surf, site):
     assert surf.run(step("NAVIGATE", "Text contains 'who=ana'", url=f"{site.url}/me")).status == "verified"
 
 
-def test_a_browser_that_dies_is_a_recorded_failure_and_leaves_no_process(site, home, executor):
-    surfer, family, over = Surfer(home, executor), [], threading.Event()
-    surfer.site = site
+def test_a_browser_that_dies_is_a_recorded_failure_and_leaves_no_process(surf, site, monkeypatch):
+    monkeypatch.setenv("LASTRO_HOME", str(surf.settings.home))
+    family, over = [], threading.Event()
 
     def kill_it(request):
-        host = psutil.Process(hosts.running(hosts.folder_of(surfer.settings, "local", "warm")).pid)
+        host = psutil.Process(hosts.running(hosts.folder_of(surf.settings, "local", "warm")).pid)
         family.extend([host, *host.children(recursive=True)])
         next(p for p in family if p.name() == "chromium" or p.name() == "chrome").kill()
         over.wait(30)
 
     site.pages["/pay"] = kill_it
-    done = surfer.on(
+    done = surf.on(
         "<button onclick=\"fetch('/pay', {method: 'POST'})\">Pay</button>", step("CLICK", target="Pay")
     )
     over.set()

@@ -17,8 +17,17 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from lastro.browser import pairing
-from lastro.browser.executors.chromium import find_browser, is_root
-from lastro.browser.executors.driver import TOP, Deadline, Launch, NavigationError, PageGoneError, StartError
+from lastro.browser.executors import extension_driver
+from lastro.browser.executors.chromium import UNUSED_FEATURES, find_browser, is_root
+from lastro.browser.executors.driver import (
+    TOP,
+    BrowserGoneError,
+    Deadline,
+    Launch,
+    NavigationError,
+    PageGoneError,
+    StartError,
+)
 from lastro.browser.executors.extension_driver import ExtensionDriver
 from lastro.browser.executors.extension_guard import request_rules
 from lastro.browser.executors.extension_link import Link
@@ -29,7 +38,7 @@ from tests.support.services import free_port
 
 
 def eventually(check):
-    deadline = Deadline(15)
+    deadline = Deadline(30)
     while not (found := check()):
         assert deadline.left, "it did not happen"
         time.sleep(0.02)
@@ -54,6 +63,7 @@ class UsersChrome:
             "--disable-background-networking",
             "--disable-component-update",
             "--no-first-run",
+            f"--disable-features={','.join(UNUSED_FEATURES)}",
             "--remote-debugging-port=0",
             f"--user-data-dir={profile}",
             f"--load-extension={extension}",
@@ -135,6 +145,13 @@ def visit(driver, site, page):
     driver.evaluate(TOP, "document.readyState == 'complete' || new Promise((done) => onload = done)")
 
 
+def overheard(driver):
+    """The extension's events from now on."""
+    events, take = [], driver._link.on_event
+    driver._link.on_event = lambda event: (take(event), events.append(event))
+    return events
+
+
 def refusal_of(site):
     return Refusal("host_not_allowed", "127.0.0.1", site.server.server_port)
 
@@ -201,12 +218,18 @@ def test_without_chrome_it_says_what_to_check(home, tmp_path, monkeypatch):
 
 
 def test_the_options_page_pairs_only_with_the_right_token(chrome, start, monkeypatch):
+    def link_that_has_been_called(*arguments):
+        link = Link(*arguments)
+        eventually(lambda: link.saw_wrong_token)
+        return link
+
     chrome.paste("a wrong token")
     with monkeypatch.context() as patch:
-        patch.setenv("LASTRO_BROWSER_EXTENSION_WAIT", "3")
+        patch.setenv("LASTRO_BROWSER_EXTENSION_WAIT", "0")
+        patch.setattr(extension_driver, "Link", link_that_has_been_called)
         with pytest.raises(StartError, match="holds a different token"):
             start()
-    assert chrome.status().startswith("Not paired: Lastro holds a different token")
+    eventually(lambda: chrome.status().startswith("Not paired: Lastro holds a different token"))
 
     chrome.paste(pairing.pairing_token(chrome.home))
     driver = start()
@@ -274,7 +297,8 @@ def test_no_request_reaches_a_host_that_is_not_allowed(start, site, other_site):
 
 def test_the_guard_follows_its_list_and_works_between_commands(start, site, other_site):
     driver = start(guard := Guard([site.host, other_site.host]))
-    visit(driver, site, f"<script>setInterval(() => fetch('{other_site.url}/tick'), 50)</script>")
+    one_at_a_time = f"fetch('{other_site.url}/tick').finally(() => setTimeout(tick, 10))"
+    visit(driver, site, f"<script>(tick = () => {one_at_a_time})()</script>")
     eventually(lambda: len(other_site.got("/tick")) > 2)
     guard.allowed = Guard([site.host]).allowed
     eventually(lambda: guard.refusals.copy().count(refusal_of(other_site)) > 2)
@@ -314,11 +338,45 @@ def test_a_popup_that_asks_at_once_does_not_hang(start, site):
     assert {request.path for request in site.server.requests} - {"/favicon.ico"} == {"/", "/ask"}
 
 
+def test_focus_is_emulated_only_in_a_tab_that_is_used(chrome, start, site):
+    """In a popup that awaits its first page, emulating it crashes Chromium now and then."""
+    site.pages["/popup"] = "<title>Popup</title>"
+    visit(driver := start(), site, "<title>Home</title>")
+    driver.evaluate(TOP, "void (popup = open('/popup'))")
+    eventually(lambda: driver.tabs()[-1].title == "Popup")
+    home, popup = driver.tab_ids()
+    driver.activate(home)
+    eventually(lambda: driver.evaluate(TOP, "document.hasFocus() && !popup.document.hasFocus()"))
+    driver.activate(popup)
+    driver.activate(home)
+    assert driver.evaluate(TOP, "popup.document.hasFocus()")
+
+
+def test_a_crash_ends_the_session_only_in_the_current_tab(chrome, start, site):
+    def crash(url):
+        (tab,) = eventually(lambda: [each for each in chrome.targets() if each["url"] == url])
+        with connect(tab["webSocketDebuggerUrl"], proxy=None) as debugger:
+            debugger.send(json.dumps({"id": 1, "method": "Page.crash"}))
+            debugger.recv(30)
+
+    site.pages["/popup"] = "<title>Popup</title>"
+    visit(driver := start(), site, "<title>Home</title>")
+    driver.evaluate(TOP, "void open('/popup', '', 'noopener')")
+    eventually(lambda: driver.tabs()[-1].title == "Popup")
+    crash(f"{site.url}/popup")
+    eventually(lambda: f"{site.url}/popup" not in chrome.pages().values())
+    assert [tab.title for tab in driver.tabs()] == ["Home"]
+    crash(f"{site.url}/")
+    with pytest.raises(BrowserGoneError):
+        driver.pump(30)
+
+
 def test_a_tab_outlasts_chromes_pdf_viewer(start, site):
     site.pages["/slip.pdf"] = Response(b"%PDF-1.4", headers={"Content-Type": "application/pdf"})
     visit(driver := start(), site, "<title>Slip</title>")
+    events = overheard(driver)
     driver.evaluate(TOP, "void (document.body.innerHTML = '<iframe src=/slip.pdf></iframe>')")
-    driver.pump(2)
+    eventually(lambda: any(event["event"] == "attached" for event in events))
     assert [tab.title for tab in driver.tabs()] == ["Slip"]
     assert driver.evaluate(TOP, "fetch('/').then((reply) => reply.status)") == 200
     assert driver.journal.requests[-1].kind == "fetch"

@@ -17,6 +17,7 @@ if __name__ == "__main__":
         DEBUG=True,
         SECRET_KEY="only for tests",
         ROOT_URLCONF="__main__",
+        PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],  # the usual one is slow by design
         STATIC_URL="/static/",
         DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": database}},
         INSTALLED_APPS=[f"django.contrib.{app}" for app in apps],

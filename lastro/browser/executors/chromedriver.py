@@ -1,29 +1,18 @@
-"""Finds chromedriver, says how it starts the browser, and ends them both."""
+"""Finds chromedriver, and says how it starts the browser."""
 
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 from selenium import webdriver
 from selenium.common import WebDriverException
 from selenium.webdriver.common.selenium_manager import SeleniumManager
 
-from lastro.browser import hosts
 from lastro.browser.executors import chromium
 from lastro.browser.executors.driver import (
     Launch,
     StartError,
 )
 from lastro.core import settings
-
-_SWITCHES = (
-    "--disable-back-forward-cache",  # a restored page would still be watching for its last action
-    "--disable-background-timer-throttling",
-    "--disable-renderer-backgrounding",
-    "--disable-extensions",
-    "--disable-features=AutofillServerCommunication,NetworkTimeServiceQuerying,OptimizationHints,Translate",
-)
 
 
 def find_chromedriver(browser: str) -> str:
@@ -50,21 +39,12 @@ def chrome_options(browser: str, launch: Launch, proxy_port: int) -> webdriver.C
     options.binary_location = browser
     options.arguments.extend(chromium.arguments(proxy_port))
     options.arguments.extend(["--remote-debugging-pipe", f"--user-data-dir={launch.folder / 'profile'}"])
-    options.arguments.extend(_SWITCHES)
+    options.arguments.append("--disable-extensions")
     if not launch.headed:
         options.arguments.extend(["--headless", "--hide-scrollbars"])
-    if chromium.is_root():
-        options.arguments.append("--no-sandbox")
     options.add_experimental_option(
         "prefs", {"credentials_enable_service": False, "profile.password_manager_leak_detection": False}
     )
     options.set_capability("webSocketUrl", True)
     options.set_capability("unhandledPromptBehavior", {"default": "ignore", "beforeUnload": "ignore"})
     return options
-
-
-def end_family(family: list[psutil.Process]) -> None:
-    """The first one is chromedriver, whose descendants are ended too."""
-    with suppress(psutil.Error):
-        family += family[0].children(recursive=True)
-    hosts.kill(family)

@@ -122,8 +122,11 @@ class Driver(Protocol):
     journal: Journal
     current: str
 
-    def tabs(self) -> list[Tab]:
+    def tab_ids(self) -> list[str]:
         """The session's open tabs, oldest first, popups included."""
+
+    def tabs(self) -> list[Tab]:
+        """The same, described. It is slower, as each one is asked."""
 
     def activate(self, tab: str) -> None: ...
 

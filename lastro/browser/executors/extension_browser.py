@@ -1,37 +1,24 @@
 """A Chromium of our own with the extension in it, for a user who has not paired theirs."""
 
 import json
-import os
 import shutil
-import signal
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from lastro.browser import hosts
 from lastro.browser.executors import chromium
 from lastro.browser.executors.driver import Deadline, Launch, StartError
 from lastro.browser.executors.extension_link import Link
 from lastro.browser.pairing import EXTENSION_FOLDER
 
 _START_SECONDS = 30
-_FLAGS = (
-    "--disable-popup-blocking",
-    "--disable-back-forward-cache",
-    "--disable-background-timer-throttling",
-    "--disable-backgrounding-occluded-windows",
-    "--disable-renderer-backgrounding",
-    "--disable-breakpad",
-    "--silent-debugger-extension-api",
-    "--password-store=basic",
-    "--use-mock-keychain",
-)
 
 
 class OwnBrowser:
     def __init__(self, launch: Launch, proxy_port: int, link: Link, token: str) -> None:
-        self._link, self._program = link, _find(launch.browser_path)
+        self._link, self._program = link, chromium.find_browser(launch.browser_path)
         self._folder = launch.folder.resolve() / "extension"
         copy, profile = self._folder / "copy", self._folder / "profile"
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -43,9 +30,8 @@ class OwnBrowser:
         command = [
             self._program,
             *(each + bypass if "-bypass-list=" in each else each for each in chromium.arguments(proxy_port)),
-            *_FLAGS,
+            "--silent-debugger-extension-api",
             *([] if launch.headed else ["--headless=new"]),
-            *(["--no-sandbox"] if chromium.is_root() else []),
             f"--user-data-dir={profile}",
             f"--load-extension={copy}",
             f"--disable-extensions-except={copy}",
@@ -55,6 +41,7 @@ class OwnBrowser:
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
             )
+        self._family = [psutil.Process(self._process.pid)]
 
     def wait_until_paired(self) -> None:
         deadline = Deadline(_START_SECONDS)
@@ -68,39 +55,12 @@ class OwnBrowser:
                     f"{self._program} did not load the extension; Google Chrome takes it only by hand, "
                     "so run `lastro browser extension`, or set LASTRO_BROWSER_PATH to a Chromium"
                 )
+        self._family = hosts.with_descendants(self._family)  # once it has died, they cannot be found
 
     def close(self) -> None:
-        family: list[psutil.Process] = []
-        if self._process.poll() is None:
-            with suppress(psutil.Error):
-                family = psutil.Process(self._process.pid).children(recursive=True)
-            self._process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(3)
-        if hasattr(os, "killpg"):  # it reaches the children of a browser that has died
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        for child in family:
-            with suppress(psutil.Error):
-                child.kill()
-        self._process.kill()
+        hosts.kill(hosts.with_descendants(self._family))
         self._process.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
-
-
-def _find(configured: str | None) -> str:
-    """Playwright's Chromium takes a second to locate, and is wanted only in place of Google Chrome."""
-    if configured:
-        return chromium.find_browser(configured)
-    with suppress(StartError):
-        if "chromium" in (found := chromium.find_browser(None)).lower():
-            return found
-    from playwright.sync_api import Error, sync_playwright
-
-    bundled = None
-    with suppress(Error), sync_playwright() as playwright:
-        bundled = playwright.chromium.executable_path
-    return chromium.find_browser(None, bundled)
 
 
 def _write_preferences(profile: Path, downloads: Path) -> None:

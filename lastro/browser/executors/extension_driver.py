@@ -54,16 +54,21 @@ def _setup() -> Message:
         ("Page.addScriptToEvaluateOnNewDocument", {"source": page_script(), "runImmediately": True}),
         ("Page.setInterceptFileChooserDialog", {"enabled": True}),
         ("Runtime.enable", {}),
-        ("Emulation.setFocusEmulationEnabled", {"enabled": True}),
     ]
     metrics = ("Emulation.setDeviceMetricsOverride", {**_SIZE, "deviceScaleFactor": 1, "mobile": False})
     resume: tuple[str, Message] = ("Runtime.runIfWaitingForDebugger", {})
-    return {"page": [*frame, metrics], "iframe": [*frame, resume], "worker": [*network, resume]}
+    return {
+        "page": [*frame, metrics],
+        "iframe": [*frame, resume],
+        "worker": [*network, resume],
+        # Not before a tab is used: in a popup that awaits its first page, this can crash its opener too.
+        "used": [("Emulation.setFocusEmulationEnabled", {"enabled": True})],
+    }
 
 
 class ExtensionDriver:
     def __init__(self, launch: Launch, proxy_port: int) -> None:
-        self.journal = Journal()
+        self.journal, self.current = Journal(), ""
         self._known: dict[int, Tab] = {}
         self._stack = ExitStack()
         try:
@@ -81,7 +86,7 @@ class ExtensionDriver:
         self._stack.callback(self._link.close)
         self._guard = RequestGuard(self._link, launch.guard)
         self._stack.callback(self._guard.close)
-        self._events = Events(self._link, self._guard, self.journal)
+        self._events = Events(self._link, self._guard, self.journal, lambda tab: str(tab) == self.current)
         self._link.on_event = self._events.take
         if users_token:
             self._wait_for_user()
@@ -120,7 +125,7 @@ class ExtensionDriver:
 
     def _check_alive(self) -> None:
         try:
-            self._link.call("ping", {}, 5)
+            self._link.call("ping", {})
         except NoAnswerError:
             raise BrowserGoneError from None
 
@@ -164,6 +169,11 @@ class ExtensionDriver:
             if entry["url"] or not opened_for.startswith("http"):
                 self._known[tab] = Tab(str(tab), entry["url"] or "about:blank", entry["title"])
         return self._known.get(tab)
+
+    def tab_ids(self) -> list[str]:
+        if (ids := list(self._events.tabs.copy())) and self._known.keys() >= set(ids):
+            return list(map(str, ids))
+        return [tab.id for tab in self.tabs()]
 
     def tabs(self) -> list[Tab]:
         found = [self._describe(tab, url) for tab, url in self._events.tabs.copy().items()]

@@ -1,5 +1,6 @@
 """Follows the extension's events: the session's tabs and frames, and what goes into the journal."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -26,7 +27,10 @@ class World:
 class Events:
     """`take` runs on the link's thread. `tabs` has the address that each tab was opened for, oldest first."""
 
-    def __init__(self, link: Link, guard: RequestGuard, journal: Journal) -> None:
+    def __init__(
+        self, link: Link, guard: RequestGuard, journal: Journal, is_current: Callable[[int], bool]
+    ) -> None:
+        self._is_current = is_current
         self.tabs: dict[int, str] = {}
         self._link, self._guard, self._journal = link, guard, journal
         self._network = NetworkLog(journal)
@@ -49,14 +53,10 @@ class Events:
             case "attached":
                 self._top_frames[event["tabId"]] = event.get("frameId")
                 self._stop_waiting(event["tabId"])
-            case "opened":
+            case "opened" if event["tabId"] in self._top_frames:
                 self.tabs[event["tabId"]] = event["url"]
             case "closed":
-                self.tabs.pop(event["tabId"], None)
-                self._top_frames.pop(event["tabId"], None)
-                self._forget(tab=event["tabId"])
-                self._stop_waiting(event["tabId"])
-                self._link.abandon("tabId", event["tabId"])
+                self._drop(event["tabId"])
             case "requested":
                 begun = {
                     "requestId": event["requestId"],
@@ -102,12 +102,27 @@ class Events:
                 self._forget(session=params["sessionId"])
                 self._link.abandon("sessionId", params["sessionId"])
             case "Inspector.targetCrashed" if not source.session:
-                self._link.give_up()
+                self._crashed(source.tab)
             case _:
                 top_frame = self._top_frames.get(source.tab)
                 self._network.record(method, params, top_frame=top_frame)
                 if params.get("type") == "Document" and params.get("frameId") == top_frame:
                     self._latest_documents[source.tab] = params["requestId"]
+
+    def _crashed(self, tab: int) -> None:
+        """A popup's process may crash as the debugger attaches. Only the current tab's ends the session."""
+        if self._is_current(tab):
+            self._link.give_up()
+        else:
+            self._drop(tab)
+            self._link.post("close", {"tabId": tab})
+
+    def _drop(self, tab: int) -> None:
+        self.tabs.pop(tab, None)
+        self._top_frames.pop(tab, None)
+        self._forget(tab=tab)
+        self._stop_waiting(tab)
+        self._link.abandon("tabId", tab)
 
     def _stop_waiting(self, tab: int) -> None:
         """Chrome tells nothing more of a request once its tab, or that tab's debugger, is gone."""

@@ -40,7 +40,7 @@ class Host:
 
     def serve(self, listener: socket.socket, idle_seconds: float, *, once: bool) -> None:
         listener.settimeout(_TICK_SECONDS)
-        used = time.monotonic()
+        used = time.monotonic() + _SECONDS_TO_GREET  # whoever started it is on the way
         while time.monotonic() - used < idle_seconds:
             try:
                 connection, _ = listener.accept()

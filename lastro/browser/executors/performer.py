@@ -83,7 +83,7 @@ class Performer:
 
     def _refresh(self) -> None:
         self._driver.pump(0)
-        if self._driver.current not in (tabs := [tab.id for tab in self._driver.tabs()]):
+        if self._driver.current not in (tabs := self._driver.tab_ids()):
             with suppress(PageGoneError):
                 self._driver.activate(tabs[-1])
 
@@ -98,7 +98,7 @@ class Performer:
         action = scene.step.action
         opens = action.params.url and action.action != "BROWSER_WAIT"
         state = self._page.state() if opens else self._page.until(self._page.state, scene.finding_time)
-        is_blank = bool(state and state["url"] == "about:blank" and len(self._driver.tabs()) == 1)
+        is_blank = bool(state and state["url"] == "about:blank" and len(self._driver.tab_ids()) == 1)
         if is_blank and not opens:
             raise StepError("no_page")
         if action.action not in _ONLY_LOOK and not opens:
@@ -132,7 +132,7 @@ class Performer:
         return kept
 
     def _seen(self, scene: Scene) -> dict[str, Any]:
-        state, tabs = self._page.state() or {}, [tab.id for tab in self._driver.tabs()]
+        state, tabs = self._page.state() or {}, self._driver.tab_ids()
         kept = (
             "acted",
             "data",

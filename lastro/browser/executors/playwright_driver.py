@@ -25,6 +25,22 @@ from lastro.browser.executors.driver import (
     page_script,
 )
 
+# Chromium reads one list of features, so ours repeats those that Playwright needs off.
+_FEATURES_OFF = (
+    "AimEnabled",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "PaintHolding",
+    "PreconnectToSearch",
+    "RenderDocument",
+    "ThirdPartyStoragePartitioning",
+)
+
 
 class PlaywrightDriver:
     def __init__(self, launch: Launch, proxy_port: int) -> None:
@@ -42,13 +58,15 @@ class PlaywrightDriver:
             raise StartError(str(error).strip().partition("\n")[0]) from None
 
     def _start(self, launch: Launch, proxy_port: int) -> pw.BrowserContext:
+        program = chromium.find_browser(launch.browser_path)
         playwright = self._stack.enter_context(pw.sync_playwright())
         options: dict[str, Any] = {
-            "executable_path": chromium.find_browser(
-                launch.browser_path, playwright.chromium.executable_path
-            ),
+            "executable_path": program,
             "headless": not launch.headed,
-            "args": [*chromium.arguments(proxy_port), f"--lastro-session={launch.folder}"],
+            "args": [
+                *chromium.arguments(proxy_port, without_features=_FEATURES_OFF),
+                f"--lastro-session={launch.folder}",
+            ],
             "downloads_path": launch.folder / "downloads",
         }
         try:
@@ -125,19 +143,21 @@ class PlaywrightDriver:
             frame = inner
         return frame
 
-    def tabs(self) -> list[Tab]:
+    def tab_ids(self) -> list[str]:
         if self._gone.is_set():
             raise BrowserGoneError
+        if found := [name for name, page in self._pages.items() if not page.is_closed()]:
+            return found
+        self._check_alive()
+        return [self._id(self._context.new_page())]
+
+    def tabs(self) -> list[Tab]:
         found = []
-        for name, page in self._pages.copy().items():
-            if not page.is_closed():
-                title = ""
-                with suppress(pw.Error):
-                    title = page.title()
-                found.append(Tab(name, page.url, title))
-        if not found:
-            self._check_alive()
-            return [Tab(self._id(self._context.new_page()), "about:blank", "")]
+        for name in self.tab_ids():
+            title = ""
+            with suppress(pw.Error):
+                title = self._pages[name].title()
+            found.append(Tab(name, self._pages[name].url, title))
         return found
 
     def activate(self, tab: str) -> None:

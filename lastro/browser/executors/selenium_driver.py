@@ -19,9 +19,10 @@ from selenium.webdriver.remote.client_config import ClientConfig
 from urllib3.exceptions import HTTPError
 from websockets.exceptions import WebSocketException
 
+from lastro.browser import hosts
 from lastro.browser.executors import chromium
 from lastro.browser.executors.bidi import CALL_SECONDS, Connection, Json, NoReplyError, plain
-from lastro.browser.executors.chromedriver import chrome_options, end_family, find_chromedriver
+from lastro.browser.executors.chromedriver import chrome_options, find_chromedriver
 from lastro.browser.executors.driver import (
     VIEWPORT,
     BrowserGoneError,
@@ -115,7 +116,7 @@ class SeleniumDriver:
         service.start()
         self._stack.callback(service.stop)
         family = [psutil.Process(service.process.pid)]
-        self._stack.callback(end_family, family)
+        self._stack.callback(lambda: hosts.kill(hosts.with_descendants(family)))
         address = f"http://127.0.0.1:{service.port}"
         config = ClientConfig(
             address, proxy=Proxy({"proxyType": ProxyType.DIRECT}), keep_alive=False, timeout=_START_SECONDS
@@ -134,7 +135,7 @@ class SeleniumDriver:
         self._call("browser.setDownloadBehavior", downloadBehavior=behavior)
         self._call("browsingContext.setViewport", userContexts=["default"], viewport=viewport)
         self._call("script.addPreloadScript", functionDeclaration=f"() => {{ {page_script()} }}")
-        self.activate(self.tabs()[0].id)
+        self.activate(self.tab_ids()[0])
         self.evaluate((), page_script())
 
     def _on_event(self, method: str, params: Json) -> None:
@@ -238,7 +239,7 @@ class SeleniumDriver:
         source = {"type": kind, "id": kind, "actions": actions}
         self._call("input.performActions", context=self.current, actions=[source])
 
-    def tabs(self) -> list[Tab]:
+    def _addresses(self) -> dict[str, str]:
         urls = {
             each["context"]: each["url"]
             for each in self._call("browsingContext.getTree", maxDepth=0)["contexts"]
@@ -246,12 +247,18 @@ class SeleniumDriver:
         if not urls:
             urls = {self._call("browsingContext.create", type="tab")["context"]: "about:blank"}
         self._tabs = [tab for tab in dict.fromkeys([*self._tabs, *urls]) if tab in urls]
+        return {tab: urls[tab] for tab in self._tabs}
+
+    def tab_ids(self) -> list[str]:
+        return list(self._addresses())
+
+    def tabs(self) -> list[Tab]:
         found = []
-        for tab in self._tabs.copy():
+        for tab, url in self._addresses().items():
             title = ""
             with suppress(PageGoneError):
                 title = self._run(tab, "document.title", 1).get("value", "")
-            found.append(Tab(tab, urls[tab], title))
+            found.append(Tab(tab, url, title))
         return found
 
     def activate(self, tab: str) -> None:

@@ -28,7 +28,7 @@ class Watch:
         self, page: Document, guard: Guard, element: Element | None = None, *, hovers: bool = False
     ) -> None:
         self._page, self._guard, self._driver, self._element = page, guard, page.driver, element
-        self._tab, self._tabs = self._driver.current, {tab.id for tab in self._driver.tabs()}
+        self._tab, self._tabs = self._driver.current, set(self._driver.tab_ids())
         self._before = page.state() or {}
         self._form = page.on(element, "formOf") if element else None
         self._lines = self._text_lines() if self._form is not None else None
@@ -151,7 +151,7 @@ class Watch:
 
     def _follow_tabs(self) -> None:
         """To a tab that has opened, as a person's eyes would, and back when it closes."""
-        tabs = [tab.id for tab in self._driver.tabs()]
+        tabs = self._driver.tab_ids()
         wanted = next((tab for tab in reversed(tabs) if tab not in self._tabs), self._tab)
         if (wanted := wanted if wanted in tabs else tabs[-1]) != self._driver.current:
             with suppress(PageGoneError):
@@ -272,7 +272,7 @@ class Watch:
             return []
         where = {"title": self.state["title"], "url": self.state["url"]}
         if self._driver.current != self._tab:
-            tabs = [tab.id for tab in self._driver.tabs()]
+            tabs = self._driver.tab_ids()
             if self._driver.current in self._tabs or self._driver.current not in tabs:
                 return [in_favour("tab_closed")]
             return [in_favour("tab_opened", tab=tabs.index(self._driver.current) + 1, **where)]

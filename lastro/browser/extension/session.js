@@ -4,7 +4,7 @@ import { expectDownload } from "./downloads.js";
 import { applyRules } from "./rules.js";
 import { ownerOf, sessions } from "./sessions.js";
 
-const REATTACH_TRIES = 10;
+const REATTACH_TRIES = 30;
 const REATTACH_MS = 100;
 const STUCK_MS = 2000;
 const NOWHERE = "/?lastro-dismisses-a-dialog";
@@ -17,7 +17,7 @@ const rememberTabs = () => chrome.storage.session.set({ tabs: [...sessions].flat
 const COMMANDS = {
   ping() {},
 
-  // The DevTools commands that prepare each kind of target: {page, iframe, worker}.
+  // The DevTools commands that prepare each kind of target: {page, iframe, worker}, and a tab once it is `used`.
   prepare(session, setup) {
     session.setup = setup;
   },
@@ -31,11 +31,13 @@ const COMMANDS = {
   async open(session, { width, height }) {
     const { tabs } = await chrome.windows.create({ url: "about:blank", focused: false, width, height });
     await session.adopt(tabs[0].id, "about:blank");
+    session.use(tabs[0].id);
     return tabs[0].id;
   },
 
   async activate(session, { tabId }) {
     await chrome.tabs.update(session.own(tabId), { active: true });
+    session.use(tabId);
   },
 
   async close(session, { tabId }) {
@@ -82,12 +84,17 @@ export class Session {
     return tabId;
   }
 
+  use(tabId) {
+    this.tabs.get(this.own(tabId)).used = true;
+    this.prepare({ tabId }, "used");
+  }
+
   isClosing(tabId) {
     return this.socket.readyState !== WebSocket.OPEN || this.tabs.get(tabId).closing;
   }
 
   async adopt(tabId, url) {
-    this.tabs.set(tabId, { followed: false, closing: false });
+    this.tabs.set(tabId, { followed: false, closing: false, used: false });
     rememberTabs();
     try {
       await Promise.all([applyRules(), this.attach(tabId)]);
@@ -104,6 +111,7 @@ export class Session {
     const [targets] = await Promise.all([chrome.debugger.getTargets(), chrome.debugger.attach({ tabId }, "1.3")]);
     this.emit("attached", { tabId, frameId: targets.find((target) => target.tabId === tabId)?.id });
     const sent = this.prepare({ tabId }, "page");
+    if (this.tabs.get(tabId)?.used) this.use(tabId);
     const stuck = setTimeout(() => this.dismissEarlyDialog(tabId).catch(ignore), STUCK_MS);
     Promise.allSettled(sent).then(() => clearTimeout(stuck));
     await sent[0];

@@ -120,11 +120,23 @@ window.fetch = function (input, options) {
   }
   return followed(reply, owner);
 };
-for (const name of ["json", "text", "blob", "arrayBuffer"]) {
-  const read = Response.prototype[name];
-  Response.prototype[name] = function () {
-    return cause ? followed(read.call(this), cause) : read.call(this);
-  };
+
+// Work that the browser does on another thread, and that a page often awaits before it sends something.
+function awaitedBy(owner, promise) {
+  owner.reading++;
+  return followed(promise.finally(() => (owner.reading--, (owner.activeAt = performance.now()))), owner);
+}
+for (const [kind, names] of [
+  [Response, ["json", "text", "blob", "arrayBuffer"]],
+  [Blob, ["text", "arrayBuffer"]],
+  [window.SubtleCrypto, ["digest", "encrypt", "sign", "importKey", "generateKey", "deriveKey", "deriveBits"]],
+]) {
+  for (const name of kind ? names : []) {
+    const work = kind.prototype[name];
+    kind.prototype[name] = function (...values) {
+      return cause ? awaitedBy(cause, work.apply(this, values)) : work.apply(this, values);
+    };
+  }
 }
 
 function followXhr(xhr, request, owner) {
@@ -200,8 +212,13 @@ addEventListener("focus", (event) => {
 // A dialog is often removed only when the animation that the action started has ended.
 const wasRestyled = (element) => action?.mutations.some((record) => record.attributeName && record.target === element);
 for (const type of ["animationend", "transitionend"]) addEventListener(type, (event) => wasRestyled(event.target) && enter(action), true);
-const isAnimating = () =>
-  document.getAnimations().some((each) => each.playState === "running" && each.effect.getComputedTiming().endTime <= LONGEST_AWAITED_TIMER && wasRestyled(each.effect.target));
+function isAnimating() {
+  const owner = action;
+  const isShort = (each) => each.playState === "running" && each.effect.getComputedTiming().endTime <= LONGEST_AWAITED_TIMER;
+  if (document.getAnimations().some((each) => isShort(each) && wasRestyled(each.effect.target))) owner.animates = true;
+  else if (owner.animates) native.requestAnimationFrame.call(window, () => (owner.animates = false)); // its event comes with a frame
+  return Boolean(owner.animates);
+}
 addEventListener("error", (event) => cause && event.message && (cause.error ??= clipped(event.message, 160)));
 addEventListener("unhandledrejection", ({ reason }) => {
   const isBug = reason instanceof ReferenceError || (reason instanceof TypeError && !/fetch/.test(reason.message));
