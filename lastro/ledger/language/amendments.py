@@ -16,16 +16,22 @@ from lastro.ledger.language.tokens import Token, at
 from lastro.ledger.language.wording import describe, tidy, words_of
 from lastro.ledger.model import Learned
 
-_SURE = r"na verdade|na real|corrigindo|correcao|errei|quer dizer|digo|me enganei|(?:ta|esta|digitei|lancei) errad[oa]"
+_SURE = (
+    r"na verdade|na real|corrigindo|correcao|errei|quer dizer|digo|me enganei|(?:ta|esta|digitei"
+    r"|lancei) errad[oa]"
+)
 _HESITANT = r"nao|ops|opa|ah|alias|desculpa|perdao|foi mal|pera|perai|eita|ih|por favor|[,.!:*-]"
 _CHANGE = (
-    r"(?:pode |quero |favor )?(?:mud(?:a|e|ar)|tro(?:ca|que|car)|corri(?:ge|ja|gir|gi)|alter(?:a|e|ar)|ajust(?:a|e|ar)"
+    r"(?:pode |quero |favor )?(?:mud(?:a|e|ar)|tro(?:ca|que|car)|corri(?:ge|ja|gir|gi)|alter(?:a|e|ar)"
+    r"|ajust(?:a|e|ar)"
     r"|arrum(?:a|e|ar)|edit(?:a|e|ar)|atualiz(?:a|e|ar)|consert(?:a|e)|reclassifica|renomeia"
-    r"|(?:coloca|coloque|bota|poe|passa|joga|move|marca|classifica)(?= (?:isso |esse |ele )?(?:como|em|pra|para) ))"
+    r"|(?:coloca|coloque|bota|poe|passa|joga|move|marca|classifica)(?= (?:isso |esse |ele )?(?:como|em"
+    r"|pra|para) ))"
 )
 _OPENING = re.compile(rf"(?:(?:(?P<sure>{_SURE})|(?P<hesitant>{_HESITANT})) )*(?:(?P<order>{_CHANGE}) )?")
 _NEW_DESCRIPTION = re.compile(
-    r"\b(?:descri[cç][aã]o|nome)(?: d[oa] (?P<target>[^\W\d]{1,30}))?(?:\s+(?:para|pra|[eé]|era|como)\b\s*:?|\s*:)\s*(?P<text>\S.*)",
+    r"\b(?:descri[cç][aã]o|nome)(?: d[oa] (?P<target>[^\W\d]{1,30}))?(?:\s+(?:para|pra|[eé]|era"
+    r"|como)\b\s*:?|\s*:)\s*(?P<text>\S.*)",
     re.IGNORECASE | re.DOTALL,
 )
 _FIELDS: dict[str, Campo] = {
@@ -116,7 +122,7 @@ def _take_a_count(tokens: list[Token]) -> None:
     if any(token.role == "instalments" for token in tokens):
         return
     for index, token in enumerate(tokens):
-        if token.word in ("uma", "um") and not at(tokens, index + 1).is_content or token.word == "uma vez":
+        if (token.word in ("uma", "um") and not at(tokens, index + 1).is_content) or token.word == "uma vez":
             token.role, token.value = "instalments", token.value + 1
             return
         if token.is_count and token.role in ("amount", "quantity"):
@@ -173,18 +179,21 @@ def correction(
     text: str, opened: re.Match[str], tokens: list[Token], today: date, learned: Learned
 ) -> Leitura | None:
     """The correction that `tokens` make, which are those after the opening. None if they are not one."""
-    is_sure = bool(opened["order"] or opened["sure"] or any(token.word == "na verdade" for token in tokens))
+    words = {token.word for token in tokens}
+    if not opened[0] and words.isdisjoint(("era", "eram", "foi", "foram", "e", "nao", "na verdade")):
+        return None
+    is_sure = bool(opened["order"] or opened["sure"] or "na verdade" in words)
     pivot = _pivot(tokens, is_an_order=bool(opened["order"]))
     subject, change = (tokens[:pivot], tokens[pivot:]) if pivot is not None else ([], tokens)
-    if any(token.word == "?" for token in tokens) and not opened["order"]:
+    if "?" in words and not opened["order"]:
         return None
     if not _corrects(opened, subject, change, is_sure=is_sure):
         return None
     target = [] if opened["order"] and at(subject, 0).word == "de" else _target(subject)
     has_a_figure = any(token.role in ("amount", "date") for token in change)
-    if has_a_figure and not target and not _is_a_category_name(change) and _target(change):
-        if not any(token.word in (",", "e") for token in change):
-            target, change = _target(change), [token for token in change if not token.is_content]
+    changes_two_things = _is_a_category_name(change) or any(token.word in (",", "e") for token in change[1:])
+    if has_a_figure and not target and not changes_two_things:
+        target, change = _target(change), [token for token in change if not token.is_content]
     former = [t for t in subject if t.role == "amount"] + [
         t for t in change if t.role == "dropped" and t.value
     ]
@@ -212,11 +221,15 @@ def _pivot(tokens: list[Token], *, is_an_order: bool) -> int | None:
         ("pra", "para", "p", "pro", "por", "como") if is_an_order else ("era", "eram", "foi", "foram", "e")
     )
     for index, token in enumerate(tokens):
-        if token.word in words and not token.role:
-            if token.word != "e" or all(
-                other.word in _ABOUT_THE_ENTRY or other.has("link") for other in tokens[:index]
-            ):
-                return index - (at(tokens, index - 1).word == "nao")
+        if (
+            token.word in words
+            and not token.role
+            and (
+                token.word != "e"
+                or all(other.word in _ABOUT_THE_ENTRY or other.has("link") for other in tokens[:index])
+            )
+        ):
+            return index - (at(tokens, index - 1).word == "nao")
     return None
 
 
@@ -232,7 +245,7 @@ def _corrects(opened: re.Match[str], subject: list[Token], change: list[Token], 
     tokens = subject + change
     if opened["order"]:
         is_a_noun = at(tokens, 0).word in ("de", "do", "da", "na", "no") or at(tokens, 0).has("thing")
-        return bool(subject) and at(change, 0).word != "por" or not is_a_noun
+        return (bool(subject) and at(change, 0).word != "por") or not is_a_noun
     if any(
         token.has("to_do", "plan", "supposes", "others", "asks") and not token.has("thing")
         for token in tokens

@@ -10,6 +10,8 @@ from lastro.ledger.language.tokens import Token, at
 _CENT = Decimal("0.01")
 _CEILING = 10**13
 _ADJUNCTS = ("is_discount", "is_change", "is_aside", "is_tendered", "is_extra", "is_share", "is_down")
+_FIGURES = ("instalments", "quantity", "percent")
+_SUMS = frozenset({*_ADJUNCTS, "foreign", "per_unit", "is_monthly", "in_parts", "at_once", "divided", "half"})
 
 
 @dataclass(slots=True)
@@ -39,8 +41,11 @@ def is_adjunct(amount: Token) -> bool:
 
 def price_of(tokens: list[Token]) -> Price:
     price = Price()
-    _count_instalments(tokens, price)
     amounts = [token for token in tokens if token.role == "amount"]
+    if len(amounts) == 1 and _is_plain(tokens) and not amounts[0].flaw:
+        _accept(amounts[0].value, price)
+        return price
+    _count_instalments(tokens, price)
     if any(amount.has("foreign") for amount in amounts):
         amounts = [amount for amount in amounts if not amount.has("foreign")]
         if not amounts or any(amount.has("per_unit") for amount in amounts) or _quotes_a_rate(tokens):
@@ -51,6 +56,11 @@ def price_of(tokens: list[Token]) -> Price:
     elif amounts and (total := _total(tokens, amounts, price)) is not None:
         _accept(total, price)
     return price
+
+
+def _is_plain(tokens: list[Token]) -> bool:
+    """Whether there is nothing to add, multiply or divide, as in most messages."""
+    return all(token.role not in _FIGURES and token.tags.isdisjoint(_SUMS) for token in tokens)
 
 
 def _quotes_a_rate(tokens: list[Token]) -> bool:
@@ -80,9 +90,13 @@ def _count_instalments(tokens: list[Token], price: Price) -> None:
         price.instalments = min(values)
     elif any(token.has("at_once") for token in tokens):
         price.instalments = 1
-    elif any(token.has("in_parts") and not token.role for token in tokens):
-        if not any(token.has("part") for token in tokens):
-            price.doubt("parcelas", "ausente")
+    elif any(token.has("in_parts") for token in tokens) and not _is_one_part(tokens):
+        price.doubt("parcelas", "ausente")
+
+
+def _is_one_part(tokens: list[Token]) -> bool:
+    """Whether it pays a part of an earlier purchase: "a parcela do carro financiado"."""
+    return any(token.word in ("parcela", "prestacao") for token in tokens)
 
 
 def _total(tokens: list[Token], amounts: list[Token], price: Price) -> Decimal | None:
@@ -92,7 +106,7 @@ def _total(tokens: list[Token], amounts: list[Token], price: Price) -> Decimal |
     if not main:
         return _without_a_price(tokens, amounts, price)
     if price.instalments and (down := [amount.value for amount in amounts if amount.has("is_down")]):
-        price.down = down[0]
+        price.down = down[0].quantize(_CENT) if down[0] < _CEILING and not down[0] % _CENT else down[0]
     readings = _readings(tokens, main, price)
     if readings is None:
         return None

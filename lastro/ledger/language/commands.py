@@ -10,16 +10,23 @@ _POLITE = (
     r"por favor|por gentileza|pfv|pfvr|pf|obrigado|valeu|vlw|ai|entao|mesmo|pra mim|ta|ne|ah|ops|opa|k{2,}"
 )
 _YES = (
-    r"si+m+|s+|ok+|okay|okey|oki|isso|pode|pode ser|confirm[oa]|confirmar|confirmado|claro|certo|certinho|correto"
-    r"|exato|exatamente|positivo|beleza|perfeito|aham|uhum|yes|yep|com certeza|fechado|fechou|show|joia|manda|bora"
+    r"si+m+|s+|ok+|okay|okey|oki|isso|pode|pode ser|confirm[oa]|confirmar|confirmado|claro|certo|certinho"
+    r"|correto"
+    r"|exato|exatamente|positivo|beleza|perfeito|aham|uhum|yes|yep|com certeza|fechado|fechou|show|joia"
+    r"|manda|bora"
     r"|(?:ta|esta|tudo) (?:certo|bom|ok|correto)|e isso|foi isso|e sim|foi sim|e esse|isso ai|manda ver"
     r"|(?:pode )?(?:registrar?|anotar?|lancar?|salvar?)|[👍✅👌✔☑🆗]"
 )
-_NO = r"na+o+|n|no|nop|nope|negativo|nem|nada disso|ainda nao|claro que nao|de jeito nenhum|nao (?:e|foi)(?: isso)?|[👎❌🚫✖]"
+_NO = (
+    r"na+o+|n|no|nop|nope|negativo|nem|nada disso|ainda nao|claro que nao|de jeito nenhum|nao (?:e"
+    r"|foi)(?: isso)?|[👎❌🚫✖]"
+)
 _PAID = r"(?:eu )?(?:ja )?(?:paguei|recebi|comprei|gastei|foi|fui eu|ta pago|aconteceu)"
 _CANCEL = (
-    r"(?:pode )?(?:esquece|esqueca|esquecer|ignora|ignore|ignorar|descarta|descartar)(?: isso| esse| essa| tudo)?"
-    r"|(?:pode )?deixar? (?:isso )?(?:pra|para|p) la|deixa quieto|nao precisa(?: mais)?(?: anotar| registrar| lancar)?"
+    r"(?:pode )?(?:esquece|esqueca|esquecer|ignora|ignore|ignorar|descarta|descartar)(?: isso| esse| essa"
+    r"| tudo)?"
+    r"|(?:pode )?deixar? (?:isso )?(?:pra|para|p) la|deixa quieto|nao precisa(?: mais)?(?: anotar"
+    r"| registrar| lancar)?"
     r"|nao (?:anota|registra|lanca|anote|registre|lance)(?: isso| nada| nao)?|desisto|nao quero mais"
 )
 _CANCEL_ALONE = r"(?:pode )?cancel(?:a|ar|e)|deixa|pode deixar|para|parar|sair|chega|nao quero"
@@ -39,7 +46,8 @@ _IS_PAID, _IS_UNPAID = _only(f"{_YES}|{_PAID}"), _only(f"{_NO}|(?:ainda )?nao {_
 _IS_CANCEL = re.compile(rf"(?:(?:{_POLITE}|nao|ok) )*(?:(?:{_CANCEL}|{_CANCEL_ALONE}) (?:(?:{_POLITE}) )*)+")
 _OPENS_WITH_CANCEL = re.compile(rf"(?:(?:{_POLITE}) )*(?:{_CANCEL}|cancela(?: isso)?(?= ,)) ")
 _OPENS_WITH_UNDO = re.compile(
-    rf"(?:(?:{_POLITE}|{_REGRET}|ok|,|\.|!) )*(?<!nao )(?P<please>pode |poderia |quero |favor |tem como |da pra )?"
+    rf"(?:(?:{_POLITE}|{_REGRET}|ok|,|\.|!) )*(?<!nao )"
+    r"(?P<please>pode |poderia |quero |favor |tem como |da pra )?"
     rf"(?:(?P<sure>{_UNDO})|{_UNDO_IF_NAMED}) "
 )
 _MOST_WORDS = 10
@@ -94,14 +102,15 @@ def short_command(tokens: list[Token], *, is_asked: bool, wants_a_fact: bool) ->
         return Leitura(intencao="sim")
     if (_IS_UNPAID if wants_a_fact else _IS_NO).fullmatch(said):
         return Leitura(intencao="nao")
-    is_denied = "nao cancel" in spoken(tokens, ",") or "nao esque" in spoken(tokens, ",")
     drops_the_draft = is_asked and said in (
         "cancela isso ",
         "cancela esse ",
         "cancela tudo ",
         "cancelar isso ",
     )
-    if (_IS_CANCEL.fullmatch(said) and not is_denied) or drops_the_draft:
+    if (
+        _IS_CANCEL.fullmatch(said) and not re.search("nao (cancel|esque|deix)", spoken(tokens, ","))
+    ) or drops_the_draft:
         return Leitura(intencao="cancelar")
     return None
 

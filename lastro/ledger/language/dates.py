@@ -16,7 +16,8 @@ _MONTHS = table(
     "8 agosto ago, 9 setembro set, 10 outubro out, 11 novembro nov, 12 dezembro dez"
 )
 _WEEKDAYS = table(
-    "0 segunda seg 2a, 1 terca ter 3a, 2 quarta qua 4a, 3 quinta qui 5a, 4 sexta sex 6a, 5 sabado sab, 6 domingo dom"
+    "0 segunda seg 2a, 1 terca ter 3a, 2 quarta qua 4a, 3 quinta qui 5a,"
+    "4 sexta sex 6a, 5 sabado sab, 6 domingo dom"
 )
 _ORDINALS = table(
     "1 primeiro primeira um 1o, 2 segundo segunda, 3 terceiro terceira, 4 quarto quarta, 5 quinto, 6 sexto,"
@@ -36,7 +37,7 @@ _PARTS = {
     "DAY": r"(?P<day>\d\d?o?|(?:(?:decim|vigesim|trigesim)o )?(?:primeiro|segundo|terceiro)|um)",
     "MONTH": f"(?P<month>{'|'.join(_MONTHS)})",
     "FULLMONTH": f"(?P<month>{'|'.join(name for name in _MONTHS if len(name) > 3)})",
-    "WEEKDAY": f"(?P<weekday>{'|'.join(_WEEKDAYS)})(?: (?:- )?feira)?",
+    "WEEKDAY": f"(?P<weekday>{'|'.join(_WEEKDAYS)})(?:(?<!sabado)(?<!domingo)(?<!sab)(?<!dom) (?:- )?feira)?",
     "YEAR": r"(?: (?:de|/) (?P<year>(?:19|20)\d\d)| (?P<lastyear>do ano passado))?",
     "LASTWEEK": r"(?:semana (?:passada|anterior)|(?:ultima|passada|anterior) semana)",
     "THIS": r"[dn]?es[st][ae]",
@@ -167,7 +168,7 @@ def _weekday(found: Match[str], today: date) -> When | None:
         and before[-1] not in ("na", "no", ",", "?", "foi")
     ):
         return (
-            None if after or name == "ter" and not before[-1].isdigit() else _latest_weekday(name, today, 0)
+            None if after or (name == "ter" and not before[-1].isdigit()) else _latest_weekday(name, today, 0)
         )
     if is_bare and name[0].isdigit() and after and before[-1:] != ["na"]:
         return None
@@ -190,7 +191,7 @@ def _ago(found: Match[str], today: date) -> When:
 
 
 def _period(found: Match[str], today: date) -> When:
-    """ "De dezembro" is the month that a bill is for, which is the nearest of that name."""
+    """The month that a bill is for, as in "de dezembro": the nearest of that name."""
     month, year = _MONTHS[found["month"]], _year(found, today)
     if year is None:
         ahead = (month - today.month) % 12
@@ -212,16 +213,17 @@ def _always(when: When) -> Reader:
 
 
 _BARE: list[tuple[str, Reader]] = [
-    (r"^(?:WEEKDAY (?:, )?)?DAY (?:de )?MONTH (?:de |, )?(?P<year>\d\d|\d{4})$", _calendar),
+    (r"(?:dia )?DAY (?:de )?MONTH (?:de |, )?(?P<year>\d\d|\d{4})$", _calendar),
     (r"^(?:WEEKDAY )?(?:dia )?DAY de (?P<month>\d\d?)YEAR$", _calendar),
     (r"^MONTH DAY$", _calendar),
-    (r"^(?:WEEKDAY |n?o )?DAY$", _day_of_month),
+    (r"(?:^|(?<=foi )|(?<=era )|(?<=pra )|(?<=para ))(?:WEEKDAY |n?o )?DAY(?= [.!]$|$)", _day_of_month),
     (r"^ultimo dia$", _back(1)),
 ]
 _RULES: list[tuple[str, str, Reader]] = [
     (
         "dia semana mes ano amanha daqui que proxima proximo",
-        r"(?:depois de )?amanha|(?:semana|ano|(?<!do )mes|WEEKDAY) que vem|daqui (?:a )?(?:\S+ )?(?:dias?|semanas?|mes|meses|pouco)"
+        r"(?:depois de )?amanha|(?:semana|ano|(?<!do )mes|WEEKDAY) que vem|daqui (?:a )?(?:\S+ )?(?:dias?"
+        r"|semanas?|mes|meses|pouco)"
         r"|proxim[oa] (?:semana|mes|ano|dia \d+|segunda|terca|quarta|quinta|sexta|sabado|domingo)",
         _always(_AHEAD),
     ),
@@ -258,12 +260,16 @@ _RULES: list[tuple[str, str, Reader]] = [
     ("semana", r"LASTWEEK", lambda _, today: When(today - timedelta(today.weekday() + 7), "vago")),
     ("mes", r"mes (?:passado|anterior)", lambda _, today: When(_months_back(today, 1), "vago")),
     (
-        "dia dias semana semanas mes meses ano fds findi feriado carnaval pascoa tempo tempos tempinho recentemente",
+        "dia dias semana semanas mes meses ano fds findi feriado carnaval pascoa"
+        " tempo tempos tempinho recentemente",
         r"(?:um )?dia desses|outro dia|n?ess?[et]s dias|(?:(?:ha|faz|tem) )?(?:uns |alguns |umas |algumas )?"
-        r"(?:dias|semanas|meses|tempos?) atras|(?:ha|faz|tem) (?:uns |alguns |um |algum |umas )?(?:dias|semanas|meses|tempo|tempinho)"
+        r"(?:dias|semanas|meses|tempos?) atras|(?:ha|faz|tem) (?:uns |alguns |um |algum |umas )?(?:dias"
+        r"|semanas|meses|tempo|tempinho)"
         r"|(?:semana|mes|ano) (?:retrasad[ao]|passado)|n?es[st][ae] (?:semana|mes|ano)|recentemente"
-        r"|(?:no|n?es[st]e|ultimo|^) ?(?:fi(?:m|nal) de semana|fds|findi|feriado|carnaval)(?: passado)?|na pascoa"
-        r"|(?:comeco|inicio|fim|final|meio) d[aoe] (?:semana passada|mes|ano)|(?:comeco|inicio|meio) da semana",
+        r"|(?:no|n?es[st]e|ultimo|^) ?(?:fi(?:m|nal) de semana|fds|findi|feriado|carnaval)(?: passado)?"
+        r"|na pascoa"
+        r"|(?:comeco|inicio|fim|final|meio) d[aoe] (?:semana passada|mes|ano)|(?:comeco|inicio"
+        r"|meio) da semana",
         _always(_VAGUE),
     ),
     ("MONTH", r"(?:em|(?:comeco|inicio|fim|final|meados) de) FULLMONTHYEAR", _always(_VAGUE)),
@@ -375,7 +381,7 @@ def _is_a_ratio(tokens: list[Token], index: int, numbers: list[int], is_announce
 
 
 def settle(times: list[When]) -> When | None:
-    """The one day that several statements agree on, or a doubt."""
+    """The one day that several statements agree on. A date with the wrong weekday is only proposed."""
     times = [when for when in times if not when.month]
     days = [when for when in times if not when.doubt]
     if broken := [when for when in times if when.doubt == "impossivel"]:
@@ -383,7 +389,7 @@ def settle(times: list[When]) -> When | None:
     if not days:
         return times[0] if times else None
     best = min(days, key=lambda when: (when.weekday, when.assumed))
-    for when in days:
-        if when.day and best.day and (when.day - best.day).days % (7 if when.weekday else 10**7):
-            return When(doubt="ambiguo")
-    return best
+    if any(when.day != best.day for when in days if best.weekday or not when.weekday):
+        return When(doubt="ambiguo")
+    weekdays = {when.day.weekday() for when in days if when.day}
+    return best if len(weekdays) == 1 else best._replace(doubt="proposto")

@@ -7,12 +7,12 @@ from typing import Any
 from data_contracts.ledger import FormaPagamento, Tipo
 from data_contracts.ledger_reading import Duvida, Rascunho
 from lastro.ledger.language.amounts import Price, price_of
-from lastro.ledger.language.categories import Verdict, categorise, plausible
-from lastro.ledger.language.clauses import is_chatter
+from lastro.ledger.language.categories import Verdict, categorise, named, plausible
 from lastro.ledger.language.cues import EARNING, SPENDING, TAGS
 from lastro.ledger.language.dates import settle
 from lastro.ledger.language.entries import Entry
-from lastro.ledger.language.tokens import Token, at
+from lastro.ledger.language.stance import is_chatter
+from lastro.ledger.language.tokens import Token, at, tags_of
 from lastro.ledger.language.wording import describe, words_of
 from lastro.ledger.model import Category, Learned
 
@@ -21,6 +21,7 @@ Fields = dict[str, Any]
 
 _MOST_WITHOUT_ASKING = Decimal(1_000_000)
 _OLDEST_DAYS = 731
+_DIRECTED = SPENDING | EARNING
 _BY_PRECEDENCE: tuple[FormaPagamento, ...] = (
     "pix",
     "vale",
@@ -87,20 +88,20 @@ def _date(fields: Fields, dates: list[Token], today: date) -> None:
     fields["competencia"] = next((when.month for when in times if when.month), None)
     if not (when := settle(times)):
         return
-    if when.doubt or not when.day:
+    if when.doubt not in (None, "proposto") or not when.day:
         rivals = sorted({other.day for other in times if other.day}) if when.doubt == "ambiguo" else []
         options = [f"{day:%d/%m/%Y}" for day in rivals]
         fields["duvidas"].append(Duvida(campo="data", motivo=when.doubt or "vago", opcoes=options))
         return
     fields["data"] = when.day
-    if (today - when.day).days > _OLDEST_DAYS:
-        fields["duvidas"].append(Duvida(campo="data", motivo="implausivel"))
+    if when.doubt or (today - when.day).days > _OLDEST_DAYS:
+        fields["duvidas"].append(Duvida(campo="data", motivo=when.doubt or "implausivel"))
     if when.assumed:
         fields["suposicoes"].append("data_recente")
 
 
 def _payment(fields: Fields, tokens: list[Token], payments: list[Token]) -> None:
-    tags = {tag for token in payments for tag in token.tags}
+    tags = set(tags_of(payments))
     for token in tokens:
         if " " in token.word and token.has("spent", "earned", "income"):
             tags.update(tag for word in token.word.split() for tag in TAGS.get(word, ()))
@@ -127,7 +128,9 @@ def direction(tokens: list[Token]) -> Tipo | None:
     """What the verbs or the sign show."""
     if _moves_own_money(tokens):
         return "transferencia"
-    verbs = [token for token in tokens if token.has(*SPENDING, *EARNING) and not token.role]
+    if any(token.word in ("emprestado", "emprestados") for token in tokens):
+        return None
+    verbs = [token for token in tokens if not token.tags.isdisjoint(_DIRECTED) and not token.role]
     amount = next((token for token in tokens if token.role == "amount"), None)
     leading = [verb for verb in verbs if amount is None or verb.start < amount.start]
     if verb := leading[-1] if leading else next(iter(verbs), None):
@@ -150,12 +153,13 @@ def _is_a_prescription(tokens: list[Token], index: int) -> bool:
 
 
 def _moves_own_money(tokens: list[Token]) -> bool:
-    if any(token.word in ("rendeu", "renderam", "rendimento", "rendimentos", "juros") for token in tokens):
+    tags = tags_of(tokens)
+    if tags.isdisjoint(("saved", "moved")) or any(
+        token.word.startswith(("rende", "rendim", "juros")) for token in tokens
+    ):
         return False
-    if any(token.has("saved") for token in tokens):
+    if "saved" in tags:
         return not any(token.word in ("fgts", "pis") for token in tokens) and not _buys_a_thing(tokens)
-    if not any(token.has("moved") for token in tokens):
-        return False
     banks = [index for index, token in enumerate(tokens) if token.has("bank")]
     is_to_a_bank = any(at(tokens, index - 1).word in ("pro", "pra", "para", "meu", "o") for index in banks)
     is_a_deposit = any(token.word == "depositei" for token in tokens) and any(
@@ -182,6 +186,8 @@ def _categorise(entry: Entry, fields: Fields, learned: Learned) -> Category | No
         tokens = [token for token in tokens if not token.has("saved")]
     verdict = _verdict(entry, tokens, tipo, learned)
     is_torn = False
+    if not verdict.category and [t.word for t in tokens if t.is_content][:2] in (["outros"], ["outras"]):
+        verdict = Verdict(named(["outros"], tipo))
     if tipo is None and entry.verb:
         tipo, verdict, is_torn = _under_a_shared_verb(entry, entry.verb, tokens, verdict, learned)
     fields["estabelecimento"], fields["desconhecido"] = verdict.merchant, verdict.unknown

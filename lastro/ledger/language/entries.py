@@ -99,7 +99,7 @@ def _leaves_it_unpriced(entry: Entry, clause: Clause) -> bool:
     if not (entry.has("thing") and clause.has("thing")):
         return False
     if clause.joint == "\n":
-        return not entry.clauses[-1].tokens[-1].word == ":"
+        return entry.clauses[-1].tokens[-1].word != ":"
     paid = any(token.has(*TRANSACTING) and token.word not in ("passei", "peguei") for token in entry.tokens)
     return paid and clause.has(*TRANSACTING) and clause.joint == "e" and not _is_a_late_total(clause)
 
@@ -130,7 +130,7 @@ def _is_another_price(entry: Entry, clause: Clause) -> bool:
 
 
 def _share_words(entries: list[Entry]) -> None:
-    """ "Uber 20 na ida e 25 na volta" has one subject, and "vendi a bike por 500 e o sofá por 900" one verb."""
+    """Shares the subject of "uber 20 na ida e 25 na volta", and the verb of "vendi X por 5 e Y por 9"."""
     for earlier, later in pairwise(entries):
         if not later.has_content and not later.has(*TRANSACTING):
             later.subject = earlier.subject or [

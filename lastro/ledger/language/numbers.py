@@ -2,23 +2,26 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 
 from lastro.ledger.language.cues import CUES
 from lastro.ledger.language.tokens import Token, at
 
 _SPELT = """
-    0 zero, 1 um uma hum, 2 dois duas, 3 tres treis, 4 quatro, 5 cinco, 6 seis, 7 sete, 8 oito, 9 nove, 10 dez deis,
-    11 onze, 12 doze douze, 13 treze, 14 catorze quatorze, 15 quinze, 16 dezesseis dezasseis dezeseis desesseis,
-    17 dezessete dezassete dezesete desessete, 18 dezoito desoito, 19 dezenove dezanove desenove, 20 vinte, 30 trinta,
-    40 quarenta, 50 cinquenta cincoenta, 60 sessenta, 70 setenta, 80 oitenta, 90 noventa, 100 cem cento,
-    200 duzentos duzentas, 300 trezentos trezentas, 400 quatrocentos quatrocentas, 500 quinhentos quinhentas,
-    600 seiscentos seiscentas, 700 setecentos setecentas, 800 oitocentos oitocentas, 900 novecentos novecentas
+    0 zero, 1 um uma hum, 2 dois duas, 3 tres treis, 4 quatro, 5 cinco, 6 seis, 7 sete, 8 oito, 9 nove, 10
+    dez deis, 11 onze, 12 doze douze, 13 treze, 14 catorze quatorze, 15 quinze, 16 dezesseis dezasseis
+    dezeseis desesseis, 17 dezessete dezassete dezesete desessete, 18 dezoito desoito, 19 dezenove dezanove
+    desenove, 20 vinte, 30 trinta, 40 quarenta, 50 cinquenta cincoenta, 60 sessenta, 70 setenta, 80 oitenta,
+    90 noventa, 100 cem cento, 200 duzentos duzentas, 300 trezentos trezentas, 400 quatrocentos
+    quatrocentas, 500 quinhentos quinhentas, 600 seiscentos seiscentas, 700 setecentos setecentas, 800
+    oitocentos oitocentas, 900 novecentos novecentas
 """
 _SLANG = """
-    2 doisao, 5 cincao cinquinho, 10 dezao dezinho, 15 quinzao, 20 vintao vintinho, 30 trintao trintinha,
-    40 quarentao quarentinha, 50 cinquentao cinquentinha, 60 sessentao sessentinha, 70 setentao setentinha,
-    80 oitentao oitentinha, 90 noventao noventinha, 100 cenzao cemzao cenzinho cemzinho, 200 duzentao duzentinho,
-    300 trezentao trezentinho, 400 quatrocentao, 500 quinhentao quinhentinho, 1000 milzao milzinho
+    2 doisao, 5 cincao cinquinho, 10 dezao dezinho, 15 quinzao, 20 vintao vintinho, 30 trintao trintinha, 40
+    quarentao quarentinha, 50 cinquentao cinquentinha, 60 sessentao sessentinha, 70 setentao setentinha, 80
+    oitentao oitentinha, 90 noventao noventinha, 100 cenzao cemzao cenzinho cemzinho, 200 duzentao
+    duzentinho, 300 trezentao trezentinho, 400 quatrocentao, 500 quinhentao quinhentinho, 1000 milzao
+    milzinho
 """
 _SCALES = "1000 mil k barao baroes, 1000000 milhao milhoes mi, 1000000000 bilhao bilhoes bi"
 
@@ -34,6 +37,7 @@ _SYMBOLS = frozenset({"r$", "$", "rs", "brl", "us$", "u$", "usd", "€", "eur", 
 _CENTS = frozenset({"centavo", "centavos", "cents"})
 _POINTS = frozenset({"virgula", "ponto"})
 _OPENERS = frozenset({*SPELT, *SLANG, "mil", "meio", "ponto"})
+_SEQUELS = frozenset({*SCALES, *_CURRENCIES, *_CENTS, *_POINTS, "m", "e", "com", ",", "de"})
 _MAX_CHARACTERS = 20
 _NOTATIONS = (
     re.compile(r"(?P<whole>[0-9]*)(?:[.,](?P<fraction>[0-9]{1,2}))?"),
@@ -46,13 +50,14 @@ Read = tuple[Decimal, int]
 """A value, and the index after its last token."""
 
 
-def mark_numbers(tokens: list[Token]) -> list[Token]:
+def mark_numbers(tokens: list[Token], *, bare: bool = False) -> list[Token]:
+    """With `bare`, a number is expected, so "um" is one and not an article."""
     merged: list[Token] = []
     index = 0
     while index < len(tokens):
         token = tokens[index]
         may_open = token.kind == "number" or token.word in _OPENERS
-        if may_open and (found := _number(tokens, index)):
+        if may_open and (found := _number(tokens, index, bare)):
             token, index = found
             before = at(merged, len(merged) - 1)
             if before.word in _SYMBOLS:
@@ -64,6 +69,7 @@ def mark_numbers(tokens: list[Token]) -> list[Token]:
     return merged
 
 
+@lru_cache(maxsize=1024)
 def _digits(typed: str) -> Decimal | None:
     if len(typed) <= _MAX_CHARACTERS:
         for notation in _NOTATIONS:
@@ -73,10 +79,14 @@ def _digits(typed: str) -> Decimal | None:
     return None
 
 
-def _number(tokens: list[Token], start: int) -> tuple[Token, int] | None:
+def _number(tokens: list[Token], start: int, bare: bool) -> tuple[Token, int] | None:
     first = tokens[start]
     if first.kind == "number" and _digits(first.word) is None:
         first.flaw = "impossivel"
+        return first, start + 1
+    if first.kind == "number" and _stands_alone(tokens, start):
+        first.value = _digits(first.word) or Decimal(0)
+        first.tag(*(("fraction",) if first.value.as_tuple().exponent else ()))
         return first, start + 1
     found = (Decimal(SLANG[first.word]), start + 1) if first.word in SLANG else _decimal(tokens, start)
     if not found:
@@ -88,7 +98,7 @@ def _number(tokens: list[Token], start: int) -> tuple[Token, int] | None:
     if first.word in SLANG or any(part.word in SCALES for part in tokens[start + 1 : end]):
         token.tag("money" if first.kind == "number" or first.word in SLANG else "spelt")
     value, end = _with_currency(tokens, token, value, end)
-    if end == start + 1 and first.word in ("um", "uma", "hum", "cento"):
+    if end == start + 1 and first.word in ("um", "uma", "hum", "cento") and not bare:
         is_vague_hundred = first.word == "cento" and at(tokens, end).word == "e"
         if not is_vague_hundred and at(tokens, start - 1).word not in _SYMBOLS:
             return None
@@ -98,6 +108,11 @@ def _number(tokens: list[Token], start: int) -> tuple[Token, int] | None:
         token.word = str(value)
     token.value, token.end = value, tokens[end - 1].end
     return token, end
+
+
+def _stands_alone(tokens: list[Token], index: int) -> bool:
+    following = at(tokens, index + 1)
+    return following.kind != "number" and following.word not in _SEQUELS
 
 
 def _with_currency(tokens: list[Token], token: Token, value: Decimal, end: int) -> Read:

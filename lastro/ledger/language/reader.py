@@ -7,13 +7,15 @@ from types import MappingProxyType
 from data_contracts.ledger import MAX_MESSAGE_CHARACTERS
 from data_contracts.ledger_reading import Campo, Duvida, Leitura, Recusa
 from lastro.ledger.language import amendments, commands
-from lastro.ledger.language.clauses import Clause, judge, split
-from lastro.ledger.language.cues import ACTING, TRANSACTING
+from lastro.ledger.language.clauses import Clause, split
+from lastro.ledger.language.cues import ACTING, SPENDING, TRANSACTING
 from lastro.ledger.language.dates import mark_dates
 from lastro.ledger.language.drafts import drafts_of
 from lastro.ledger.language.entries import Entry, group
 from lastro.ledger.language.numbers import mark_numbers
+from lastro.ledger.language.relations import mark_relations
 from lastro.ledger.language.roles import mark_roles
+from lastro.ledger.language.stance import judge
 from lastro.ledger.language.tokens import Token, mark_cues, mark_names, tokenize
 from lastro.ledger.model import Learned
 
@@ -40,7 +42,8 @@ def read(
 def analyse(words: list[Token], today: date, *, bare_date: bool = False) -> list[Token]:
     """The tokens with their roles. With `bare_date`, a date is expected, so "5" is a day."""
     mark_names(words)
-    return mark_roles(mark_cues(mark_dates(mark_numbers(words), today, bare=bare_date)), today)
+    tokens = mark_dates(mark_numbers(words, bare=len(words) == 1), today, bare=bare_date)
+    return mark_relations(mark_roles(mark_cues(tokens), today))
 
 
 def _read(text: str, words: list[Token], today: date, learned: Learned, expected: list[Campo]) -> Leitura:
@@ -54,16 +57,15 @@ def _read(text: str, words: list[Token], today: date, learned: Learned, expected
     is_an_order = bool(opened["order"])
     names_the_date = is_an_order and any(word.word == "data" for word in words)
     tokens = analyse(
-        [word for word in words if word.start >= start], today, bare_date=wants_a_day or is_an_order
+        [word for word in words if word.start >= start], today, bare_date=wants_a_day or names_the_date
     )
-    if is_an_order and not names_the_date and len(tokens) == 1 and tokens[0].when:
-        tokens = analyse([word for word in tokenize(text) if word.start >= start], today)
+
     corrected = (
         amendments.correction(text, opened, tokens, today, learned) if is_an_order or not expected else None
     )
     if corrected:
         return corrected
-    if start or not expected and any(token.role == "dropped" for token in tokens):
+    if start or (not expected and any(token.role == "dropped" for token in tokens)):
         tokens = (
             analyse(tokenize(text), today, bare_date=wants_a_day) if not expected or is_an_order else tokens
         )
@@ -76,7 +78,11 @@ def _read(text: str, words: list[Token], today: date, learned: Learned, expected
         )
     entries = [entry for entry in entries if _is_a_transaction(entry)]
     if refusal := next((clause.refusal for clause in clauses if clause.refusal), None):
-        entries = [entry for entry in entries if entry.amounts or entry.has(*TRANSACTING)]
+        entries = [
+            entry
+            for entry in entries
+            if entry.amounts or (entry.has("spent", "earned") and entry.has("thing"))
+        ]
     if not entries:
         return _refusal(refusal or _why_not(tokens))
     return Leitura(
@@ -100,8 +106,12 @@ def _why_not(tokens: list[Token]) -> Recusa:
 def _is_a_transaction(entry: Entry) -> bool:
     """Whether it has a price, or else a verb or a bare thing that calls for one."""
     tokens = entry.tokens
-    if any(not amount.has("is_aside") for amount in entry.amounts):
+    if any(not amount.has("is_aside", "is_discount") for amount in entry.amounts):
         return True
+    if (entry.amounts or any(token.role == "percent" for token in tokens)) and not entry.has(
+        *SPENDING, "earned_by"
+    ):
+        return False
     strange = sum(token.is_content and not token.tags for token in tokens)
     if entry.has("thing"):
         return entry.has(*ACTING, "record", "expense", "came_to") or not strange

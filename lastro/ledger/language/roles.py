@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import date
+from decimal import Decimal
 
 from lastro.ledger.language.cues import ACTING, METHODS
 from lastro.ledger.language.tokens import EDGE, Token, at
 
 SEPARATORS = frozenset(",;.!?\n|/•")
 _NOISE = frozenset(":-=()*_\"'~…")
+_MEANS = METHODS | {"card"}
 _MOST_OF_A_THING = 30
+_LONGEST_CLAUSE = 25
 _RIDE_APP_AFTER = frozenset({"um", "o", "no", "na", "do", "da", "pelo", "pela", "de", "app", "taxi"})
 _BUYING = frozenset({"comprei", "compramos", "vendi", "pedi", "tomei", "comi", "bebi", "peguei"})
 
@@ -37,16 +40,11 @@ def mark_roles(tokens: list[Token], today: date) -> list[Token]:
             token.role = "dropped"
         elif token.kind == "ordinal":
             _ordinal(token)
-        elif token.has(*METHODS, "card") and _is_a_method(tokens, index):
+        elif not token.tags.isdisjoint(_MEANS) and _is_a_method(tokens, index):
             token.role = "payment"
     for index, token in enumerate(tokens):
         if token.kind == "number" and not token.role:
             _by_clause(tokens, index, today)
-    tokens = _join_pairs(tokens)
-    _retract(tokens)
-    for index, token in enumerate(tokens):
-        if token.role == "amount":
-            _qualify(tokens, index)
     return tokens
 
 
@@ -65,7 +63,11 @@ def _thirteenth(token: Token) -> None:
 def _is_a_method(tokens: list[Token], index: int) -> bool:
     token, before, after = tokens[index], at(tokens, index - 1), at(tokens, index + 1)
     if token.word == "dinheiro":
-        return before.word not in ("o", "meu", "um") and after.word not in ("do", "da", "que")
+        return before.word not in ("o", "meu", "um", "sem", "muito", "pouco") and after.word not in (
+            "do",
+            "da",
+            "que",
+        )
     if token.word in ("ticket", "tiquete", "doc", "va", "cc", "master", "visa"):
         return before.word in ("no", "com", "pelo", "via", "cartao") or before.kind == "number"
     if token.has("vale") and token.has("thing"):
@@ -77,6 +79,7 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
     token, before, after = tokens[index], at(tokens, index - 1), at(tokens, index + 1)
     if after.word == "%" or (after.word, at(tokens, index + 2).word) == ("por", "cento"):
         token.role = "percent"
+        after.role = "label"
     elif token.has("money") or token.flaw:
         return
     elif token.has("name") and (token.word != "99" or not token.has("fraction")) and not token.has("spelt"):
@@ -97,18 +100,24 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
         token.tag("sharers")
     elif before.word == "as" and token.value <= 24 and not after.is_content:
         token.role = "dropped"
-    elif before.word == "x" and before.end == token.start and beside(tokens, index - 1, -1).kind == "number":
+    elif (
+        before.word == "x"
+        and not before.role
+        and before.end == token.start
+        and beside(tokens, index - 1, -1).kind == "number"
+    ):
         token.role, before.role = "quantity", "dropped"
         token.tag("multiplies")
-    elif _is_a_model(token, before):
+    elif _is_a_model(token, before) or _is_a_size(token, after):
         token.role = "label"
     elif before.has("part") and after.word == "de" and token.value <= at(tokens, index + 2).value <= 420:
         token.role = "label"
         if tokens[index + 2].is_count and _rival(tokens, index + 2):
             tokens[index + 2].role = "label"
-    elif token.value == 13 and (after.word == "salario" or before.word in ("meu", "o", "do")):
-        if after.word == "salario" or _rival(tokens, index):
-            _thirteenth(token)
+    elif token.value == 13 and (
+        after.word == "salario" or (before.word in ("meu", "o", "do") and _rival(tokens, index))
+    ):
+        _thirteenth(token)
 
 
 def _is_a_measure(token: Token, unit: Token, following: Token) -> bool:
@@ -131,8 +140,14 @@ def _is_a_measure(token: Token, unit: Token, following: Token) -> bool:
     return following.word != "&"
 
 
+def _is_a_size(token: Token, after: Token) -> bool:
+    return after.start == token.end and (
+        after.word in ("k", "d", "p") or (after.word == '"' and token.value < 100)
+    )
+
+
 def _is_a_model(token: Token, before: Token) -> bool:
-    is_glued = before.kind == "word" and before.end == token.start
+    is_glued = before.kind == "word" and before.end == token.start and before.word != "x"
     if is_glued and len(before.word) <= 2 and not before.has("link", "expense", *ACTING, *METHODS):
         return True
     if is_glued and before.word in ("a", "c", "d", "e", "p"):
@@ -149,9 +164,11 @@ def _counts_times(tokens: list[Token], index: int) -> bool:
         return False
     if unit.word == "x" and not is_glued and (after.word == "-" or after.is_content):
         return False
-    if unit.word == "x" and not is_glued and after.is_count and after.value < min(token.value, 13):
+    if unit.word == "x" and not is_glued and after.is_count and after.value < min(token.value, Decimal(13)):
         return False
     unit.role = "dropped"
+    if is_glued and after.is_content and before.word != "em" and before.kind != "number":
+        unit.role = "label"
     is_announced = (
         before.word in ("em", "de") or before.has("in_parts", "divided") or before.role == "payment"
     )
@@ -162,9 +179,11 @@ def _counts_times(tokens: list[Token], index: int) -> bool:
     elif is_announced or is_priced or unit.has("part"):
         token.role = "instalments"
         token.tag(*(("announced",) if before.word == "em" else ()))
-    elif after.is_content and not after.has(*METHODS) and before.kind != "number":
-        token.role = "quantity"
-    elif after.word in ("por", "na") and at(tokens, index + 3).word in ("semana", "dia") or after.has("each"):
+    elif (
+        (after.is_content and not after.has(*METHODS) and before.kind != "number")
+        or (after.word in ("por", "na") and at(tokens, index + 3).word in ("semana", "dia"))
+        or after.has("each")
+    ):
         token.role = "quantity"
     else:
         paid_by_card = any(other.has("credito", "card", "in_parts") for other in tokens)
@@ -182,28 +201,28 @@ def _is_a_count_of_parts(tokens: list[Token], index: int) -> bool:
     return is_priced or any(token.has("in_parts", "divided", "credito", "card") for token in tokens)
 
 
-def _clause_side(tokens: list[Token], index: int, step: int) -> Iterator[Token]:
-    index += step
-    while (token := at(tokens, index)) is not EDGE and not separates(token):
+def clause_side(tokens: list[Token], index: int, step: int) -> Iterator[Token]:
+    for place in range(index + step, index + step * _LONGEST_CLAUSE, step):
+        if (token := at(tokens, place)) is EDGE or separates(token):
+            return
         yield token
-        index += step
 
 
-def _is_open(token: Token) -> bool:
+def is_open(token: Token) -> bool:
     return token.kind == "number" and token.role in ("", "amount")
 
 
 def _rival(tokens: list[Token], index: int) -> Token | None:
     """Another figure that may be this entry's price: in its clause, or alone in a later one."""
-    ahead = list(_clause_side(tokens, index, 1))
-    for token in (*ahead, *_clause_side(tokens, index, -1)):
-        if _is_open(token):
+    ahead = list(clause_side(tokens, index, 1))
+    for token in (*ahead, *clause_side(tokens, index, -1)):
+        if is_open(token):
             return token
     following = index + len(ahead) + 1
     if at(tokens, following).word == "\n":
         return None
-    clause = list(_clause_side(tokens, following, 1))
-    return None if any(token.is_content for token in clause) else next(filter(_is_open, clause), None)
+    clause = list(clause_side(tokens, following, 1))
+    return None if any(token.is_content for token in clause) else next(filter(is_open, clause), None)
 
 
 def _by_clause(tokens: list[Token], index: int, today: date) -> None:
@@ -218,6 +237,10 @@ def _by_clause(tokens: list[Token], index: int, today: date) -> None:
         token.tag("thing", "name")
     elif rival and (before.has("index", "model", "part") or (is_a_year and before.is_content)):
         token.role = "label" if not (after.is_content and before.has("thing")) else "amount"
+    elif rival and before.word in ("pra", "para") and token.value <= 12:
+        token.role = "quantity"
+    elif after.word == "por" and before.word != "de" and is_open(at(tokens, index + 2)):
+        token.role = "amount" if token.value > 60 or at(tokens, index + 2).value < 5 else "quantity"
     elif after.is_content and not after.has("expense") and _is_a_quantity(tokens, index, rival):
         token.role = "quantity"
 
@@ -228,7 +251,7 @@ def _is_the_ride_app(tokens: list[Token], index: int, rival: Token | None) -> bo
         return True
     if not rival:
         return before.word == "de" and at(tokens, index - 2).word in ("corrida", "fui", "voltei", "vim")
-    names_a_thing = any(token.has("thing") for token in _clause_side(tokens, index, -1))
+    names_a_thing = any(token.has("thing") for token in clause_side(tokens, index, -1))
     return before.word in _RIDE_APP_AFTER or not (names_a_thing or at(tokens, index + 1).has("thing"))
 
 
@@ -236,7 +259,7 @@ def _is_a_quantity(tokens: list[Token], index: int, rival: Token | None) -> bool
     token, before, noun = tokens[index], at(tokens, index - 1), tokens[index + 1]
     is_bought = before.word in _BUYING
     is_priced = rival is not None and rival.start > token.start
-    follows_a_thing = before.is_content and before.has("thing")
+    follows_a_thing = before.is_content and before.has("thing") and not before.has(*ACTING)
     if noun.word.endswith("s") and not noun.has("singular"):
         if follows_a_thing and is_priced:
             return token.value <= 12
@@ -251,134 +274,3 @@ def _is_a_quantity(tokens: list[Token], index: int, rival: Token | None) -> bool
     if is_priced and token.value <= 12:
         return True
     return token.value <= (12 if is_bought else 3) and (rival is not None or noun.has("thing"))
-
-
-def _join_pairs(tokens: list[Token]) -> list[Token]:
-    """Reads "12 e 50" as reais and cents, and "entre 40 e 50" or "40 ou 50" as a range."""
-    joined: list[Token] = []
-    for index, token in enumerate(tokens):
-        first, link = at(joined, len(joined) - 2), at(joined, len(joined) - 1).word
-        if token.role == first.role == "amount":
-            opening = at(joined, len(joined) - 3)
-            is_range = link in ("ou", "ate") or (link == "e" and opening.word == "entre")
-            is_range |= (
-                link in ("a", "-", ",")
-                and not at(tokens, index + 1).has("each")
-                and (opening.has("about") or (link == "a" and first.value < token.value))
-            )
-            if is_range:
-                first.flaw = first.flaw or "vago"
-            elif link in ("e", "com") and _are_cents(tokens, index, first):
-                first.value += token.value / 100
-                first.tag("fraction")
-            else:
-                joined.append(token)
-                continue
-            first.end = token.end
-            first.tags |= token.tags & {"foreign"}
-            joined.pop()
-        else:
-            joined.append(token)
-    return joined
-
-
-def _are_cents(tokens: list[Token], index: int, reais: Token) -> bool:
-    cents = tokens[index]
-    if reais.has("fraction") or cents.has("fraction") or cents.flaw or not 5 <= cents.value < 100:
-        return False
-    if cents.has("money") and (reais.has("money") or not cents.has("spelt")):
-        return False
-    before, after = list(_clause_side(tokens, index - 2, -1)), list(_clause_side(tokens, index, 1))
-    if any(token.role == "quantity" for token in before) or any(map(_is_open, after)):
-        return False
-    if any(token.is_content for token in after) and any(token.is_content or token.when for token in before):
-        return False
-    if beside(tokens, index, 1).when and any(token.when for token in before):
-        return False
-    earlier = tokens[: index - 2 - len(before)]
-    if any(token.has("thing") or token.role == "quantity" for token in earlier[-4:]):
-        is_a_list = any(token.word == "e" or token.role == "quantity" for token in earlier[-4:])
-        if is_a_list and not any(map(_is_open, earlier[-4:])):
-            return False
-    return reais.has("money", "spelt") or (cents.value >= 50 and cents.value % 10 in (0, 5, 9))
-
-
-def _retract(tokens: list[Token]) -> None:
-    """Drops what is denied ("não foi no crédito") or taken back ("40, ops, 45")."""
-    stated = ("amount", "date", "payment", "instalments")
-    for index, token in enumerate(tokens):
-        if not token.has("no", "retraction") or token.role:
-            continue
-        subject = beside(tokens, index, 1, "came_to", "is", "link")
-        if token.word == "nao" and subject.role in stated and not subject.has("spent"):
-            token.role = subject.role = "dropped"
-            token.tag("denial")
-        elif token.has("retraction") or at(tokens, index + 1).word == ",":
-            _take_back(tokens, index)
-
-
-def _take_back(tokens: list[Token], index: int) -> None:
-    said = (token for token in tokens[index + 1 : index + 8] if token.role or token.is_content)
-    new = next(said, EDGE)
-    if new.is_content and (tokens[index].has("no") or any(map(_is_open, tokens[index:]))):
-        return
-    for old in reversed(tokens[:index]):
-        if new is not EDGE and old.role == new.role and old.is_content == new.is_content:
-            old.role = tokens[index].role = "dropped"
-            for between in tokens[index - 1 : tokens.index(new)]:
-                between.role = "dropped" if separates(between) else between.role
-            return
-
-
-def _qualify(tokens: list[Token], index: int) -> None:
-    """Tags an amount with what it is of: a part, a unit, the total, a tip, the change."""
-    token, before, after = tokens[index], beside(tokens, index, -1, "about"), beside(tokens, index, 1)
-    lead = beside(tokens, index, -1, "about", "link", "came_to", "is", "filler")
-    trail = beside(tokens, index, 1, "link")
-    if after.has("and_some") or before.has("bound"):
-        token.flaw = token.flaw or "vago"
-    count = _count_before(tokens, index)
-    if count.role == "instalments" and not after.has("total"):
-        token.tag("per_part", *(("unsure",) if count.has("announced") and before.word != "de" else ()))
-    elif (
-        after.has("each")
-        or lead.has("each")
-        or count.has("multiplies")
-        or beside(tokens, index, 2).has("multiplies")
-    ):
-        token.tag("per_unit")
-    elif before.word == "a" and any(other.role == "quantity" for other in _clause_side(tokens, index, -1)):
-        token.tag("per_unit")
-    elif before.word == "de" and after.word == "por" and at(tokens, index + 2).role == "amount":
-        token.tag("is_aside")
-    if after.has("monthly") or (lead.has("part") and not lead.role):
-        token.tag("is_monthly")
-    if before.word == "menos":
-        token.tag("is_discount", "subtracted")
-    for cue in ("total", "down", "discount", "change", "extra", "surcharge", "share", "aside", "tendered"):
-        leads = lead.has(cue) and not lead.has("claimed")
-        if leads or (
-            trail.has(cue) and cue not in ("aside", "tendered") and _is_its_own(tokens, index, trail)
-        ):
-            token.tag(f"is_{cue}")
-            trail.tag(*(() if leads else ("claimed",)))
-
-
-def _is_its_own(tokens: list[Token], index: int, cue: Token) -> bool:
-    """Whether the cue is of "10 de frete", and not of the next amount as in "50 com frete de 10"."""
-    link = at(tokens, index + 1)
-    if link is cue:
-        return beside(tokens, tokens.index(cue), 1, "link", "came_to").role != "amount"
-    return link.word in ("de", "do", "da", "pro", "no", "na", "em")
-
-
-def _count_before(tokens: list[Token], index: int) -> Token:
-    for token in reversed(tokens[max(index - 5, 0) : index]):
-        if token.role in ("instalments", "quantity"):
-            return token
-        is_passed = token.word in ("de", "sem juros", "iguais", "fixas", "mensais") or token.has("times")
-        if not (is_passed or token.role == "payment" or token.word == "no"):
-            break
-        if token.role == "payment" and tokens[index - 1].word != "de":
-            break
-    return EDGE

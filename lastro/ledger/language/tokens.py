@@ -19,10 +19,13 @@ Role = Literal["", "amount", "instalments", "quantity", "percent", "label", "dat
 _LETTER = r"(?:[^\W\d_]|[\u0300-\u036f])"
 _TOKEN = re.compile(
     rf"""
-      (?P<link>(?:https?://|www\.)\S+)
+      (?P<code>(?:https?://|www\.)\S+ | (?<!\S)[=@][^\s(+*|!]{{0,40}}[(+*|!]\S* | </?[a-z][^<>\n]{{0,80}}>
+        | (?<=[a-z])\([0-9]{{1,2}}\))
+    | (?P<bullet>(?:^|(?<=\n))[0-9]{{1,2}}[.)](?=[ ][^\W\d]) | (?<=[0-9][ ])[0-9]\)(?=[ ][^\W\d]))
     | (?P<figures>[0-9]{{1,4}}(?:/[0-9]{{1,4}}){{1,2}}(?![0-9])
         | [0-9]{{1,4}}(?:-[0-9]{{1,4}}){{1,2}}(?![0-9]|[.,][0-9])
-        | (?:[0-9]{{1,2}}\.[0-9]{{1,2}}\.(?:[0-9]{{4}}|[0-9]{{2}})|[0-9]{{4}}\.[0-9]{{1,2}}\.[0-9]{{1,2}})(?![0-9]))
+        | (?:[0-9]{{1,2}}\.[0-9]{{1,2}}\.(?:[0-9]{{4}}|[0-9]{{2}})
+            | [0-9]{{4}}\.[0-9]{{1,2}}\.[0-9]{{1,2}})(?![0-9]))
     | (?P<time>[0-9]{{1,2}}[:h][0-5][0-9](?:min|hs?)?(?![0-9]))
     | (?P<ordinal>[0-9]{{1,2}}(?:[ºª°]|[oa](?!\w)))
     | (?P<number>[0-9]+(?:[.,][0-9]+)*|(?<!\S),[0-9]{{2}}(?![0-9]))
@@ -34,10 +37,11 @@ _TOKEN = re.compile(
 _PAST_TENSE = re.compile(r"[a-z]{3,}ei")
 _NOT_VERBS = frozenset({"volei", "hoquei", "joquei", "ponei", "nissei"})
 _WORTH_RESPELLING = """
-    gastei paguei comprei recebi ganhei abasteci transferi parcelei parcelado parcelas ontem anteontem segunda sabado
-    domingo semana passada passado credito debito dinheiro cartao boleto transferencia centavos dolares amanha
-    quarenta cinquenta sessenta setenta oitenta noventa duzentos trezentos quatrocentos quinhentos seiscentos
-    setecentos oitocentos novecentos fevereiro setembro outubro novembro dezembro
+    gastei paguei comprei recebi ganhei abasteci transferi parcelei parcelado parcelas ontem anteontem
+    segunda sabado domingo semana passada passado credito debito dinheiro cartao boleto transferencia
+    centavos dolares amanha quarenta cinquenta sessenta setenta oitenta noventa duzentos trezentos
+    quatrocentos quinhentos seiscentos setecentos oitocentos novecentos fevereiro setembro outubro novembro
+    dezembro
 """
 _SPEECH = frozenset(
     {"link", "filler", "joins", "record", "came_to", "spent", "earned", "arrived", "did", "expense", "income"}
@@ -98,14 +102,18 @@ def at(tokens: list[Token], index: int) -> Token:
     return tokens[index] if 0 <= index < len(tokens) else EDGE
 
 
+def tags_of(tokens: list[Token]) -> frozenset[str]:
+    return frozenset().union(*[token.tags for token in tokens])
+
+
 def tokenize(text: str) -> list[Token]:
     tokens = []
     for found in _TOKEN.finditer(text):
         kind, typed = found.lastgroup, found[0]
         if kind == "word":
             token = Token(_standard(typed), "word", *found.span())
-        elif kind == "link":
-            token = Token("http", "word", *found.span())
+        elif kind in ("code", "bullet"):
+            token = Token("§" if kind == "code" else "\n", "mark", *found.span())
         else:
             token = Token(typed.lower(), _KINDS[kind], *found.span())
         tokens.append(token)
@@ -159,7 +167,9 @@ def mark_cues(tokens: list[Token]) -> list[Token]:
     while index < len(tokens):
         token = tokens[index]
         length = 1
-        if not token.role and token.kind in ("word", "mark"):
+        if token.word not in OPENINGS and not token.role and not token.tags and token.word in TAGS:
+            token.tags = TAGS[token.word]
+        elif not token.role and token.kind in ("word", "mark"):
             length, phrase = _longest_cue(tokens, index)
             covered = tokens[index : index + length]
             token.word, token.end = phrase, covered[-1].end
@@ -183,7 +193,9 @@ def _longest_cue(tokens: list[Token], start: int) -> tuple[int, str]:
         if tokens[end].word != "-":
             phrase += " " + tokens[end].word
             splits_a_name = "name" in tokens[end].tags and "name" in at(tokens, end + 1).tags
-            if phrase in TAGS and not (splits_a_name and "name" not in tokens[start].tags):
+            if phrase in TAGS and (
+                not splits_a_name or "name" in tokens[start].tags or "bill" in TAGS[phrase]
+            ):
                 best = (end + 1 - start, phrase)
         end += 1
     return best

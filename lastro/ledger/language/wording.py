@@ -6,13 +6,13 @@ from lastro.ledger.language.tokens import Token, at
 
 MAX_DESCRIPTION_CHARACTERS = 200
 _UNSPOKEN = ("filler", "record", "and_some", "retraction", "unsure", "each", "at_once", "in_parts", "monthly")
-_OPENING_MARKS = frozenset("=@<\"'([{*_#`")
+_OPENING_MARKS = frozenset("§=@<\"'([{*_#`")
 _LOOSE_MARKS = frozenset(":-,;.!?|/•~…+\n")
 
 
 def _is_the_payer_bank(tokens: list[Token], index: int) -> bool:
     """The "nubank" of "uber 20 no nubank"."""
-    if not tokens[index].has("bank") or tokens[index].has("name"):
+    if "bank" not in tokens[index].tags or "name" in tokens[index].tags:
         return False
     leads = (at(tokens, index - 1), at(tokens, index - 2))
     return leads[0].word in ("no", "pelo") or any(lead.role == "payment" for lead in leads)
@@ -27,7 +27,7 @@ def words_of(tokens: list[Token]) -> list[str]:
         elif token.role or _is_the_payer_bank(tokens, index):
             if token.role != "quantity" and at(tokens, index - 1).has("link") and words:
                 words.pop()
-        elif token.kind == "word" and (token.has("name", *TRANSACTING) or not token.has(*_UNSPOKEN)):
+        elif token.kind == "word" and (token.tags.isdisjoint(_UNSPOKEN) or token.has("name", *TRANSACTING)):
             words += token.word.split()
         elif token.word in ("+", "&") and not token.has("name") and words:
             words.append("e")
@@ -72,8 +72,11 @@ def _is_descriptive(token: Token) -> bool:
         return is_a_period or token.role == "label" or (token.role == "quantity" and not token.has("sharers"))
     if token.has("expense", "income", "bill", "divided") and not token.has("name", "thing"):
         return token.has("bill")
-    return token.is_content or token.kind == "mark" or token.has("link", "joins")
+    return token.is_content or token.kind == "mark" or token.has("link", "joins", "no", "is")
 
 
 def _is_loose(token: Token) -> bool:
-    return not token.role and (token.word in _LOOSE_MARKS or token.has("link", "joins"))
+    return not token.role and (
+        token.word in _LOOSE_MARKS
+        or ((token.has("link", "joins", "is") and not token.has("thing")) or token.has("link"))
+    )
