@@ -17,7 +17,7 @@ from lastro.browser.executors.proxy import GuardProxy
 from lastro.browser.guard import Guard
 from lastro.browser.rules import verdict
 from lastro.core.settings import Settings, load
-from tests.support.browser import step
+from tests.support.browser import html, step
 from tests.support.servers import Response
 from tests.support.services import wait_until
 
@@ -96,6 +96,13 @@ def click(browser, site):
 @pytest.mark.parametrize("how", SENDS)
 def test_a_500_that_the_network_tells_of_late_is_waited_for(click, site, how):
     assert click(SENDS[how], late="/save", lag=8).startswith(f"POST {site.url}/save answered HTTP 500")
+
+
+def test_an_error_page_that_the_network_tells_of_late_is_not_a_page_opened(click, site):
+    site.pages["/next"] = html("<title>Next</title>", 500)
+    assert click("location = '/next'", late="/next", lag=8).startswith(
+        f"GET {site.url}/next answered HTTP 500"
+    )
 
 
 @pytest.mark.parametrize("how", ["xhr", "fetch"])

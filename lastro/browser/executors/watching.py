@@ -15,6 +15,7 @@ from lastro.browser.guard import Guard, endpoint
 from lastro.browser.rules import signs
 
 _QUIET_MS = 50
+_LONGEST_POLL_SECONDS = 0.1
 _GRACE_SECONDS = 3  # for what may never end: timers, animations, a slow image, a tab that does not open
 _SECONDS_FOR_A_LATE_EFFECT = 0.4
 _JUDGED = ("document", "xhr", "fetch")
@@ -64,7 +65,7 @@ class Watch:
         self._journalled += self._known_only_to_the_page()
 
     def _has_settled(self, *, needs_file: bool, needs_effect: bool, patience: Deadline) -> bool:
-        self._driver.pump(POLL_SECONDS)
+        self._driver.pump(min(_LONGEST_POLL_SECONDS, POLL_SECONDS + patience.elapsed / 4))
         for with_changes in (False, True):  # these are slow to read, and the page may stir meanwhile
             self._look(with_changes=with_changes)
             if self._is_busy() or (needs_file and self._may_yet_download()):
@@ -118,9 +119,13 @@ class Watch:
         untold = []
         for sent in self._ever("traffic"):
             told[address := _without_credentials(sent["url"])] -= 1
-            if told[address] < 0 and address.startswith(_WEB) and not signs.is_telemetry(address):
+            if told[address] < 0 and not signs.is_telemetry(address):
                 untold.append(Request(**sent, is_top=False))
-        return untold
+        is_new_page = self._is_elsewhere() and self._driver.current not in self._tabs - {self._tab}
+        address, status = self.state.get("url", "").partition("#")[0], self.state.get("status") or 0
+        if is_new_page and status >= 400 and not any(r.status == status for r in self._journalled):
+            untold.append(Request("GET", address, "document", is_top=True, status=status))
+        return [request for request in untold if request.url.startswith(_WEB)]
 
     def _is_still_reacting(self, unanswered: list[Request]) -> bool:
         if self._is_elsewhere():
