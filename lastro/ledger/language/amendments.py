@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from decimal import Decimal
 
 from data_contracts.ledger import CATEGORIES, Tipo
 from data_contracts.ledger_reading import Ajuste, Campo, Duvida, Leitura
@@ -122,8 +123,10 @@ def _take_a_count(tokens: list[Token]) -> None:
     if any(token.role == "instalments" for token in tokens):
         return
     for index, token in enumerate(tokens):
-        if (token.word in ("uma", "um") and not at(tokens, index + 1).is_content) or token.word == "uma vez":
-            token.role, token.value = "instalments", token.value + 1
+        if token.word in ("uma", "um") and at(tokens, index + 1).word in ("", "vez", "so", "parcela", "x"):
+            token.role, token.value = "instalments", Decimal(1)
+            for unit in tokens[index + 1 : index + 2]:
+                unit.role = "dropped"
             return
         if token.is_count and token.role in ("amount", "quantity"):
             token.role = "instalments"
@@ -182,7 +185,9 @@ def correction(
     words = {token.word for token in tokens}
     if not opened[0] and words.isdisjoint(("era", "eram", "foi", "foram", "e", "nao", "na verdade")):
         return None
-    is_sure = bool(opened["order"] or opened["sure"] or "na verdade" in words)
+    is_sure = bool(
+        opened["order"] or opened["sure"] or any(t.word == "na verdade" and not t.role for t in tokens)
+    )
     pivot = _pivot(tokens, is_an_order=bool(opened["order"]))
     subject, change = (tokens[:pivot], tokens[pivot:]) if pivot is not None else ([], tokens)
     if "?" in words and not opened["order"]:
@@ -254,6 +259,11 @@ def _corrects(opened: re.Match[str], subject: list[Token], change: list[Token], 
     has_a_deed = any(token.has(*TRANSACTING) for token in tokens)
     has_an_amount = any(token.role == "amount" for token in change)
     is_whole = has_an_amount and bool(_target(tokens))
+    commas = [token for token in tokens if token.word == ","]
+    if is_whole and commas and _target([token for token in change if token.start > commas[0].start]):
+        amount = next(token for token in change if token.role == "amount")
+        if amount.start > commas[0].start:
+            return False
     if is_sure:
         return not (has_a_deed and is_whole)
     verb = next((token.word for token in change[:2] if token.word != "nao"), "")

@@ -52,7 +52,7 @@ def split(tokens: list[Token]) -> list[Clause]:
     for index, token in enumerate(tokens):
         current = clauses[-1]
         if not separates(token) or _is_inside_a_clause(tokens, index, current):
-            if current.amounts and token.has(*TRANSACTING) and _opens_a_clause(tokens, index, current):
+            if current.amounts and _opens_a_clause(tokens, index, current):
                 clauses.append(current := Clause(","))
             current.add(token)
             continue
@@ -93,6 +93,10 @@ def _is_inside_a_clause(tokens: list[Token], index: int, clause: Clause) -> bool
 
 def _opens_a_clause(tokens: list[Token], index: int, clause: Clause) -> bool:
     """Whether a verb starts a new statement with no comma: "gastei 20 de uber paguei 50 de luz"."""
+    if tokens[index].has("breakdown") or (tokens[index].word == ":" and clause.has("total")):
+        return True
+    if not tokens[index].has(*TRANSACTING):
+        return False
     if (
         clause.has("supposes", "asks")
         or at(tokens, index - 1).has("no")

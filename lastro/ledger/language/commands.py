@@ -1,8 +1,9 @@
 """Messages that act on the conversation: yes, no, cancel and undo."""
 
 import re
+from collections.abc import Sequence
 
-from data_contracts.ledger_reading import Leitura
+from data_contracts.ledger_reading import Duvida, Leitura
 from lastro.ledger.language.amounts import exact_amount
 from lastro.ledger.language.tokens import Token
 
@@ -31,7 +32,9 @@ _CANCEL = (
 )
 _CANCEL_ALONE = r"(?:pode )?cancel(?:a|ar|e)|deixa|pode deixar|para|parar|sair|chega|nao quero"
 _UNDO = r"desfaz|desfaca|desfazer|desfas|undo|apag(?:a|ue|ar)|exclu(?:i|a|ir)|remov(?:e|a|er)|delet(?:a|e|ar)"
-_UNDO_IF_NAMED = r"cancel(?:a|e|ar)|tir(?:a|e|ar)|anul(?:a|e|ar)|revert(?:e|a|er)|desconsider(?:a|e|ar)"
+_UNDO_IF_NAMED = (
+    r"cancel(?:a|e|ar)|tir(?:a|e|ar)(?! (?:- )?gosto)|anul(?:a|e|ar)|revert(?:e|a|er)|desconsider(?:a|e|ar)"
+)
 _REGRET = (
     r"errei|foi (?:sem querer|engano|errado|mal)|(?:lancei|mandei|anotei|digitei|ta|esta) errado|duplicou|nao"
 )
@@ -93,16 +96,18 @@ def spoken(tokens: list[Token], marks: str = "") -> str:
     return "".join(f"{token.word} " for token in kept)
 
 
-def short_command(tokens: list[Token], *, is_asked: bool, wants_a_fact: bool) -> Leitura | None:
+def short_command(tokens: list[Token], expecting: Sequence[Duvida]) -> Leitura | None:
     """A message that is nothing but a yes, a no or a cancellation."""
     said = spoken(tokens, "?")
-    if not said or said.count(" ") > _MOST_WORDS:
+    wants_a_fact = any(doubt.campo == "fato" for doubt in expecting)
+    wants_a_thing = any(doubt.campo == "categoria" and doubt.motivo != "proposto" for doubt in expecting)
+    if not said or said.count(" ") > _MOST_WORDS or (wants_a_thing and said in ("show ", "joia ")):
         return None
     if (_IS_PAID if wants_a_fact else _IS_YES).fullmatch(said) or said == "ta ":
         return Leitura(intencao="sim")
     if (_IS_UNPAID if wants_a_fact else _IS_NO).fullmatch(said):
         return Leitura(intencao="nao")
-    drops_the_draft = is_asked and said in (
+    drops_the_draft = bool(expecting) and said in (
         "cancela isso ",
         "cancela esse ",
         "cancela tudo ",

@@ -143,6 +143,8 @@ def direction(tokens: list[Token]) -> Tipo | None:
             return "receita"
         if token.word == "entrada" and index == 0 and at(tokens, 1).role == "amount":
             return None
+        if token.word in ("pagar", "comprar"):
+            return "despesa"
         if token.has("expense") and not token.word.endswith(("pago", "paga")):
             return "despesa"
     return None

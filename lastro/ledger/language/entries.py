@@ -49,8 +49,10 @@ def group(clauses: list[Clause]) -> list[Entry]:
             entries[-1].clauses.append(clause)
         else:
             entries.append(Entry([clause]))
+    if len(entries) > 1:
+        entries = _without_summaries(entries)
     for entry in entries:
-        entry.dates = [token for token in entry.tokens if token.role == "date"]
+        entry.dates += [token for token in entry.tokens if token.role == "date"]
         entry.payments = [token for token in entry.tokens if token.role == "payment"]
         position = clauses.index(entry.clauses[0])
         if (
@@ -64,6 +66,34 @@ def group(clauses: list[Clause]) -> list[Entry]:
         _share_dates(entries)
         _share_payments(entries)
     return entries
+
+
+def _without_summaries(entries: list[Entry]) -> list[Entry]:
+    """Counts nothing twice in "60 de mercado e 40 de uber, total 100" or "mercado 200, sendo 50 de carne"."""
+    head, *parts = entries
+    amounts = [amount for entry in entries for amount in entry.amounts]
+    if not head.amounts or any(amount.has("per_part", "per_unit", "foreign") for amount in amounts):
+        return entries
+    half = sum(amount.value for amount in amounts) / 2
+    is_broken_down = parts[0].clauses[0].has("breakdown")
+    if amounts[-1].has("is_total") and amounts[-1].value == half and len(entries[-1].amounts) > 1:
+        _forget(entries[-1], amounts[-1])
+    elif len(parts) > 1 and amounts[0].value == half and (is_broken_down or not head.has_content):
+        _forget(head, amounts[0])
+        parts[0].clauses[:0] = [] if head.has_content else head.clauses
+        parts[0].dates = [token for token in head.tokens if token.role == "date"] if head.has_content else []
+        return parts
+    elif is_broken_down:
+        for part in parts[1:]:
+            part.clauses[0].is_unsure = True
+        return [head, *parts[1:]]
+    return entries
+
+
+def _forget(entry: Entry, amount: Token) -> None:
+    amount.role = "dropped"
+    for clause in entry.clauses:
+        clause.amounts = [other for other in clause.amounts if other is not amount]
 
 
 def _opens_an_entry(entry: Entry, clause: Clause, later: list[Clause]) -> bool:
@@ -114,6 +144,8 @@ def _is_another_price(entry: Entry, clause: Clause) -> bool:
         return all(amount.has("is_total") for amount in amounts) and clause.has("thing")
     if all(amount.has("is_surcharge") for amount in amounts) and clause.joint == "+":
         return False
+    if clause.has("breakdown") and clause.has_content:
+        return True
     if all(is_adjunct(amount) and not amount.has("is_extra", "is_total") for amount in entry.amounts):
         return entry.has("thing") and clause.has("thing")
     if clause.has_content:

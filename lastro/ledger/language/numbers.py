@@ -81,7 +81,10 @@ def _digits(typed: str) -> Decimal | None:
 
 def _number(tokens: list[Token], start: int, bare: bool) -> tuple[Token, int] | None:
     first = tokens[start]
-    if first.kind == "number" and _digits(first.word) is None:
+    has_letters_for_zeros = at(tokens, start + 1).start == first.end and not at(tokens, start + 1).word.strip(
+        "o"
+    )
+    if first.kind == "number" and (_digits(first.word) is None or has_letters_for_zeros):
         first.flaw = "impossivel"
         return first, start + 1
     if first.kind == "number" and _stands_alone(tokens, start):
@@ -126,6 +129,8 @@ def _with_currency(tokens: list[Token], token: Token, value: Decimal, end: int) 
     if unit.word in _CURRENCIES and not opens_the_next and "name" not in unit.tags:
         token.tag("money", *(("foreign",) if unit.word in CUES["foreign"] else ()))
         end += 1
+    if (at(tokens, end).word, at(tokens, end + 1).word) == ("e", "meio") and value < 100:
+        return value + Decimal("0.5"), end + 2
     if at(tokens, end).word in ("e", "com", ","):
         cents = _group(tokens, end + 1)
         if cents and cents[0] < 100 and at(tokens, cents[1]).word in _CENTS:

@@ -30,7 +30,7 @@ def read(
         return _refusal("ininteligivel")
     expected = [doubt.campo for doubt in expecting]
     words = tokenize(text)
-    if command := commands.short_command(words, is_asked=bool(expected), wants_a_fact="fato" in expected):
+    if command := commands.short_command(words, expecting):
         return command
     if (start := commands.after_cancelling(words)) is not None:
         return _read(text[start:], tokenize(text[start:]), today, learned, []).model_copy(
@@ -111,6 +111,8 @@ def _is_a_transaction(entry: Entry) -> bool:
     if (entry.amounts or any(token.role == "percent" for token in tokens)) and not entry.has(
         *SPENDING, "earned_by"
     ):
+        return False
+    if any(token.word in ("gastos", "despesas", "receitas", "ganhos") for token in tokens):
         return False
     strange = sum(token.is_content and not token.tags for token in tokens)
     if entry.has("thing"):

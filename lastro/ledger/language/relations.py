@@ -3,6 +3,7 @@
 from lastro.ledger.language.roles import beside, clause_side, is_open, separates
 from lastro.ledger.language.tokens import EDGE, Token, at
 
+_A_LARGE_PART = 500
 _QUALIFIERS = ("total", "down", "discount", "change", "extra", "surcharge", "share", "aside", "tendered")
 
 
@@ -102,7 +103,10 @@ def _qualify(tokens: list[Token], index: int) -> None:
         token.flaw = token.flaw or "vago"
     count = _count_before(tokens, index)
     if count.role == "instalments" and not after.has("total"):
-        token.tag("per_part", *(("unsure",) if count.has("announced") and before.word != "de" else ()))
+        may_be_the_total = before.word != "de" and (count.has("announced") or token.value >= _A_LARGE_PART)
+        token.tag("per_part", *(("unsure",) if may_be_the_total else ()))
+    elif after.has("each", "monthly") and _follows_instalments(tokens[max(index - 6, 0) : index]):
+        token.tag("per_part")
     elif (
         after.has("each")
         or lead.has("each")
@@ -123,6 +127,11 @@ def _qualify(tokens: list[Token], index: int) -> None:
         ):
             token.tag(f"is_{cue}")
             trail.tag(*(() if leads else ("claimed",)))
+
+
+def _follows_instalments(before: list[Token]) -> bool:
+    roles = {token.role for token in before}
+    return "instalments" in roles and "quantity" not in roles
 
 
 def _is_marked_down(tokens: list[Token], index: int) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 
-from lastro.ledger.language.cues import ACTING, METHODS
+from lastro.ledger.language.cues import ACTING, EARNING, METHODS
 from lastro.ledger.language.tokens import EDGE, Token, at
 
 SEPARATORS = frozenset(",;.!?\n|/•")
@@ -86,6 +86,8 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
         token.role = "label"
     elif after.has("times") and token.is_count and _counts_times(tokens, index):
         return
+    elif (before.word, after.word) == ("em", "meses") and token.is_count and not _sums_up_a_period(tokens):
+        token.role, after.role = "instalments", "dropped"
     elif after.has("unit") and _is_a_measure(token, after, at(tokens, index + 2)):
         token.role = "quantity"
         token.tag("measure", *(("small",) if after.word in ("g", "gr", "gramas", "ml", "mg") else ()))
@@ -103,7 +105,7 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
     elif (
         before.word == "x"
         and not before.role
-        and before.end == token.start
+        and token.value <= 12
         and beside(tokens, index - 1, -1).kind == "number"
     ):
         token.role, before.role = "quantity", "dropped"
@@ -118,6 +120,10 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
         after.word == "salario" or (before.word in ("meu", "o", "do") and _rival(tokens, index))
     ):
         _thirteenth(token)
+
+
+def _sums_up_a_period(tokens: list[Token]) -> bool:
+    return any(token.word == "gastei" or token.has(*EARNING) for token in tokens)
 
 
 def _is_a_measure(token: Token, unit: Token, following: Token) -> bool:
@@ -235,6 +241,8 @@ def _by_clause(tokens: list[Token], index: int, today: date) -> None:
     if token.word == "99" and _is_the_ride_app(tokens, index, rival):
         token.role = "label"
         token.tag("thing", "name")
+    elif _is_plainly_a_label(tokens, index, is_a_year) or (rival and _ends_a_name(token, before)):
+        token.role = "label"
     elif rival and (before.has("index", "model", "part") or (is_a_year and before.is_content)):
         token.role = "label" if not (after.is_content and before.has("thing")) else "amount"
     elif rival and before.word in ("pra", "para") and token.value <= 12:
@@ -243,6 +251,19 @@ def _by_clause(tokens: list[Token], index: int, today: date) -> None:
         token.role = "amount" if token.value > 60 or at(tokens, index + 2).value < 5 else "quantity"
     elif after.is_content and not after.has("expense") and _is_a_quantity(tokens, index, rival):
         token.role = "quantity"
+
+
+def _ends_a_name(token: Token, before: Token) -> bool:
+    return before.end == token.start and before.is_content and token.value <= 11 and not before.has("thing")
+
+
+def _is_plainly_a_label(tokens: list[Token], index: int, is_a_year: bool) -> bool:
+    """Whether it is no price even with no other in sight: "o IPVA de 2026", "do apto 302", "a parcela 3"."""
+    before = at(tokens, index - 1)
+    if is_a_year and beside(tokens, index, -1, "link").has("annual"):
+        return True
+    is_an_address = before.has("address") and at(tokens, index - 2).word in ("do", "da", "o")
+    return is_an_address or (before.has("part") and tokens[index].value <= 12)
 
 
 def _is_the_ride_app(tokens: list[Token], index: int, rival: Token | None) -> bool:

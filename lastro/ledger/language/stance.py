@@ -90,7 +90,7 @@ def _refusal(clause: Clause, is_an_order: bool) -> Recusa | None:
         return "conversa"
     if first.has("to_do") and not deed and not is_an_order:
         return "plano"
-    if not deed and clause.amounts and any(t.has("no") and t.start < clause.amounts[0].start for t in cues):
+    if not deed and clause.amounts and any(_denies_the_price(token, clause) for token in cues):
         return "negacao"
     is_returned = not clause.amounts and not clause.has("thing") and clause.has("returned")
     clause.is_unsure = is_returned or any(token.has("undone", "unsure") for token in cues)
@@ -101,6 +101,11 @@ def _refusal(clause: Clause, is_an_order: bool) -> Recusa | None:
         if _promises_to_pay(clause):
             return "plano"
     return _soft_refusal(clause, cues, deed)
+
+
+def _denies_the_price(token: Token, clause: Clause) -> bool:
+    """Whether a "não" comes before the amount, or closes the clause: "a água de 80 ainda não"."""
+    return token.has("no") and (token.start < clause.amounts[0].start or token is clause.tokens[-1])
 
 
 def _tells_of_someone_else(words: list[Token]) -> bool:

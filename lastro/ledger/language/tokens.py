@@ -23,6 +23,7 @@ _TOKEN = re.compile(
         | (?<=[a-z])\([0-9]{{1,2}}\))
     | (?P<bullet>(?:^|(?<=\n))[0-9]{{1,2}}[.)](?=[ ][^\W\d]) | (?<=[0-9][ ])[0-9]\)(?=[ ][^\W\d]))
     | (?P<figures>[0-9]{{1,4}}(?:/[0-9]{{1,4}}){{1,2}}(?![0-9])
+        | (?<=dia[ ])[0-9]{{1,2}}\.(?:0[1-9]|1[0-2])(?![0-9.,])
         | [0-9]{{1,4}}(?:-[0-9]{{1,4}}){{1,2}}(?![0-9]|[.,][0-9])
         | (?:[0-9]{{1,2}}\.[0-9]{{1,2}}\.(?:[0-9]{{4}}|[0-9]{{2}})
             | [0-9]{{4}}\.[0-9]{{1,2}}\.[0-9]{{1,2}})(?![0-9]))
@@ -34,6 +35,7 @@ _TOKEN = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_ORDINAL_SIGNS = str.maketrans("º°ª", "ooa")
 _PAST_TENSE = re.compile(r"[a-z]{3,}ei")
 _NOT_VERBS = frozenset({"volei", "hoquei", "joquei", "ponei", "nissei"})
 _WORTH_RESPELLING = """
@@ -46,7 +48,7 @@ _WORTH_RESPELLING = """
 _SPEECH = frozenset(
     {"link", "filler", "joins", "record", "came_to", "spent", "earned", "arrived", "did", "expense", "income"}
     | {"is", "no", "total", "all", "about", "bound", "and_some", "retraction", "unsure", "each", "monthly"}
-    | {"in_parts", "divided", "at_once", "share", "half", "reais", "card", "aside"}
+    | {"in_parts", "divided", "at_once", "share", "half", "reais", "card", "aside", "breakdown"}
 )
 
 
@@ -115,7 +117,7 @@ def tokenize(text: str) -> list[Token]:
         elif kind in ("code", "bullet"):
             token = Token("§" if kind == "code" else "\n", "mark", *found.span())
         else:
-            token = Token(typed.lower(), _KINDS[kind], *found.span())
+            token = Token(typed.lower().translate(_ORDINAL_SIGNS), _KINDS[kind], *found.span())
         tokens.append(token)
     return tokens
 

@@ -1,0 +1,293 @@
+"""The ways of saying a time, each a pattern over folded words and the rule that reads it as the past."""
+
+import re
+from calendar import monthrange
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+from functools import cache
+from re import Match
+
+from lastro.ledger.language.cues import CUES
+from lastro.ledger.language.numbers import table
+from lastro.ledger.language.tokens import When
+
+MONTHS = table(
+    "1 janeiro jan, 2 fevereiro fev, 3 marco mar, 4 abril abr, 5 maio mai, 6 junho jun, 7 julho jul,"
+    "8 agosto ago, 9 setembro set, 10 outubro out, 11 novembro nov, 12 dezembro dez"
+)
+_WEEKDAYS = table(
+    "0 segunda seg 2a, 1 terca ter 3a, 2 quarta qua 4a, 3 quinta qui 5a,"
+    "4 sexta sex 6a, 5 sabado sab, 6 domingo dom"
+)
+_ORDINALS = table(
+    "1 primeiro primeira um 1o, 2 segundo segunda, 3 terceiro terceira, 4 quarto quarta, 5 quinto, 6 sexto,"
+    "7 setimo, 8 oitavo, 9 nono, 10 decimo, 20 vigesimo, 30 trigesimo, 1 uma"
+)
+_HOLIDAYS = {
+    "vespera de natal": (12, 24),
+    "natal": (12, 25),
+    "reveillon": (12, 31),
+    "ano novo": (1, 1),
+    "dia do trabalho": (5, 1),
+    "dia do trabalhador": (5, 1),
+    "dia dos namorados": (6, 12),
+    "dia das criancas": (10, 12),
+}
+_PARTS = {
+    "DAY": r"(?P<day>\d\d?o?|(?:(?:decim|vigesim|trigesim)o )?(?:primeiro|segundo|terceiro)|um)",
+    "MONTH": f"(?P<month>{'|'.join(MONTHS)})",
+    "FULLMONTH": f"(?P<month>{'|'.join(name for name in MONTHS if len(name) > 3)})",
+    "WEEKDAY": f"(?P<weekday>{'|'.join(_WEEKDAYS)})(?:(?<!sabado)(?<!domingo)(?<!sab)(?<!dom) (?:- )?feira)?",
+    "YEAR": r"(?: (?:de|/) (?P<year>(?:19|20)\d\d)| (?P<lastyear>do ano passado))?",
+    "LASTWEEK": r"(?:semana (?:passada|anterior)|(?:ultima|passada|anterior) semana)",
+    "THIS": r"[dn]?es[st][ae]",
+    "COUNT": r"(?P<count>\d{1,3}|uma?) (?P<unit>dias?|semanas?|mes|meses|anos?)",
+    "HOLIDAY": f"(?P<holiday>{'|'.join(_HOLIDAYS)})",
+}
+_NOT_A_WEEKDAY_BEFORE = CUES["part"] | {
+    "via",
+    "mao",
+    "vez",
+    "dose",
+    "metade",
+    "parte",
+    "serie",
+    "compra",
+    "que",
+}
+TRIGGERS = frozenset(
+    {*MONTHS, *_WEEKDAYS, "hoje", "ontem", "anteontem", "amanha", "dia", "dias", "semana", "semanas", "mes"}
+    | {
+        "meses",
+        "ano",
+        "anos",
+        "natal",
+        "reveillon",
+        "momento",
+        "fds",
+        "findi",
+        "feriado",
+        "carnaval",
+        "pascoa",
+    }
+    | {"tempo", "tempos", "tempinho", "noite", "recentemente", "daqui", "lembro"}
+)
+_VAGUE, IMPOSSIBLE, _AHEAD = (
+    When(doubt="vago"),
+    When(doubt="impossivel"),
+    When(doubt="impossivel", ahead=True),
+)
+
+Reader = Callable[[Match[str], date], When | None]
+
+
+def _ordinal(typed: str) -> int:
+    return int(typed.rstrip("o")) if typed[0].isdigit() else sum(_ORDINALS[word] for word in typed.split())
+
+
+def _months_back(today: date, count: int) -> date:
+    year, month = divmod(today.year * 12 + today.month - 1 - count, 12)
+    return date(max(year, 1), month + 1, 1)
+
+
+def exact(year: int, month: int, day: int, today: date) -> When:
+    if year < 100:
+        year += 2000 if year <= today.year % 100 + 10 else 1900
+    try:
+        found = date(year, month, day)
+    except ValueError:
+        return IMPOSSIBLE
+    return When(found) if found <= today else _AHEAD
+
+
+def latest(month: int, day: int, today: date) -> When:
+    days = (exact(year, month, day, today).day for year in range(today.year, today.year - 9, -1))
+    return next((When(found, assumed=True) for found in days if found), IMPOSSIBLE)
+
+
+def _days_numbered(day: int, today: date) -> Iterator[date]:
+    for back in range(30):
+        month = _months_back(today, back)
+        if found := exact(month.year, month.month, day, today).day:
+            yield found
+
+
+def _day_of_month(found: Match[str], today: date) -> When:
+    weekday = _WEEKDAYS.get(found.groupdict().get("weekday", ""))
+    days = (day for day in _days_numbered(_ordinal(found["day"]), today) if weekday in (None, day.weekday()))
+    return next((When(day, assumed=True) for day in days), IMPOSSIBLE)
+
+
+def _year(found: Match[str], today: date) -> int | None:
+    said = found.groupdict()
+    return today.year - 1 if said.get("lastyear") else int(said["year"]) if said.get("year") else None
+
+
+def _calendar(found: Match[str], today: date) -> When:
+    day, month, year = (
+        _ordinal(found["day"]),
+        MONTHS.get(found["month"]) or int(found["month"]),
+        _year(found, today),
+    )
+    return latest(month, day, today) if year is None else exact(year, month, day, today)
+
+
+def _day_of_a_near_month(found: Match[str], today: date) -> When:
+    month = _months_back(today, 2 if "retrasado" in found[0] else 1 if "passado" in found[0] else 0)
+    return exact(month.year, month.month, _ordinal(found["day"]), today)
+
+
+def _nth_weekday(found: Match[str], today: date) -> When:
+    month = MONTHS.get(found["month"], today.month)
+    first = date(today.year - (month > today.month), month, 1)
+    day = 1 + (_WEEKDAYS[found["weekday"]] - first.weekday()) % 7 + 7 * (_ORDINALS[found["nth"]] - 1)
+    return exact(first.year, month, day, today)
+
+
+def _weekday_of_a_week(found: Match[str], today: date) -> When:
+    weeks = 2 if "retrasad" in found[0] else 1 if re.search("passada|anterior|ultima", found[0]) else 0
+    day = today + timedelta(_WEEKDAYS[found["weekday"]] - today.weekday() - 7 * weeks)
+    return When(day, assumed=True) if day <= today else _AHEAD
+
+
+def _weekday(found: Match[str], today: date) -> When | None:
+    name, before, after = (
+        found["weekday"],
+        found.string[: found.start()].split(),
+        found.string[found.end() :].split(),
+    )
+    is_bare = found[0] == name
+    if is_bare and after and after[0] in _NOT_A_WEEKDAY_BEFORE - ({"que"} if name != "ter" else set()):
+        return None
+    if (
+        is_bare
+        and name in ("ter", "dom", "sex")
+        and before
+        and before[-1] not in ("na", "no", ",", "?", "foi")
+    ):
+        return (
+            None if after or (name == "ter" and not before[-1].isdigit()) else _latest_weekday(name, today, 0)
+        )
+    if is_bare and name[0].isdigit() and after and before[-1:] != ["na"]:
+        return None
+    return _latest_weekday(name, today, 1 if re.search("passad|ultim", found[0]) else 0)
+
+
+def _latest_weekday(name: str, today: date, at_least: int) -> When:
+    back = (today.weekday() - _WEEKDAYS[name] - at_least) % 7 + at_least
+    return When(today - timedelta(back), assumed=True, weekday=True)
+
+
+def _ago(found: Match[str], today: date) -> When:
+    count, unit = _ordinal(found["count"]), found["unit"][0]
+    if unit in "ds":
+        is_rough = re.search(r"\b(uns|umas|mais de|quase)\b", found[0])
+        return When(today - timedelta(count * (7 if unit == "s" else 1)), "vago" if is_rough else None)
+    month = _months_back(today, count * (12 if unit == "a" else 1))
+    day = min(today.day, monthrange(month.year, month.month)[1])
+    return When(month.replace(day=day) if unit == "m" else month, "vago")
+
+
+def _period(found: Match[str], today: date) -> When:
+    """The month that a bill is for, as in "de dezembro": the nearest of that name."""
+    month, year = MONTHS[found["month"]], _year(found, today)
+    if year is None:
+        ahead = (month - today.month) % 12
+        year = _months_back(today, -ahead if ahead <= 3 else 12 - ahead).year
+    return When(month=f"{year:04}-{month:02}")
+
+
+def _near_period(found: Match[str], today: date) -> When:
+    back = 1 if "passado" in found[0] else -1 if "vem" in found[0] else 0
+    return When(month=f"{_months_back(today, back):%Y-%m}")
+
+
+def _back(days: int) -> Reader:
+    return lambda _, today: When(today - timedelta(days))
+
+
+def _always(when: When) -> Reader:
+    return lambda *_: when
+
+
+BARE: list[tuple[str, Reader]] = [
+    (r"(?:dia )?DAY (?:de )?MONTH (?:de |, )?(?P<year>\d\d|\d{4})$", _calendar),
+    (r"^(?:WEEKDAY )?(?:dia )?DAY de (?P<month>\d\d?)YEAR$", _calendar),
+    (r"^MONTH DAY$", _calendar),
+    (r"(?:^|(?<=foi )|(?<=era )|(?<=pra )|(?<=para ))(?:WEEKDAY |n?o )?DAY(?= [.!]$|$)", _day_of_month),
+    (r"^ultimo dia$", _back(1)),
+]
+RULES: list[tuple[str, str, Reader]] = [
+    (
+        "dia semana mes ano amanha daqui que proxima proximo",
+        r"(?:depois de )?amanha|(?:semana|ano|(?<!do )mes|WEEKDAY) que vem|daqui (?:a )?(?:\S+ )?(?:dias?"
+        r"|semanas?|mes|meses|pouco)"
+        r"|proxim[oa] (?:semana|mes|ano|dia \d+|segunda|terca|quarta|quinta|sexta|sabado|domingo)",
+        _always(_AHEAD),
+    ),
+    (
+        "primeira segunda terceira",
+        r"(?P<nth>primeira|segunda|terceira) WEEKDAY (?:de MONTH|THIS mes)",
+        _nth_weekday,
+    ),
+    ("mes", r"dia DAY (?:do mes (?:passado|retrasado)|THIS mes)", _day_of_a_near_month),
+    ("mes", r"mes (?:passado|retrasado) (?:, )?(?:no )?dia DAY", _day_of_a_near_month),
+    ("MONTH", r"(?:dia )?DAY (?:de|/|-) MONTHYEAR", _calendar),
+    ("MONTH", r"(?:dia |em |^)DAY MONTHYEAR(?= .*[\d#]|$)", _calendar),
+    ("dia", r"dia DAY do (?P<month>\d\d?)YEAR", _calendar),
+    ("semana", r"WEEKDAY (?:d?a LASTWEEK|da semana retrasada|THIS semana)", _weekday_of_a_week),
+    ("semana", r"(?:LASTWEEK|semana retrasada|THIS semana) (?:, )?(?:n[ao] )?WEEKDAY", _weekday_of_a_week),
+    ("retrasada retrasado", r"WEEKDAY retrasad[ao]", _weekday_of_a_week),
+    (
+        "ha faz fazem tem",
+        r"(?:ha|faz|fazem|tem) (?:uns |umas |mais de |quase )?COUNT(?: atras)?(?: que)?",
+        _ago,
+    ),
+    ("atras antes", r"(?:a )?(?:uns |umas )?COUNT (?:atras|antes de hoje)", _ago),
+    ("dias semanas", r"(?:^|(?<=\d )|(?<=, )|(?<=foi ))a COUNT", _ago),
+    ("anteontem", r"antes de anteontem", _back(3)),
+    ("primeiro", r"(?P<day>primeiro) dia d[eo](?:ste|sse)? mes(?: passado)?", _day_of_a_near_month),
+    ("ontem anteontem", r"anteontem|(?:dia )?antes? (?:de |- )?ontem", _back(2)),
+    ("ontem noite", r"ontem|noite passada", _back(1)),
+    ("hoje momento", r"hoje(?! em dia)|THIS momento", _back(0)),
+    (
+        "dia natal reveillon ano",
+        r"(?:(?<=no )|(?<=na )|^)HOLIDAY",
+        lambda f, today: latest(*_HOLIDAYS[f["holiday"]], today),
+    ),
+    ("dia", r"(?<!por )(?<!bom )(?<!todo )dia (?!um )DAY", _day_of_month),
+    ("WEEKDAY", r"(?:ultim[ao] )?WEEKDAY(?: passad[ao]| agora)?", _weekday),
+    ("mes", r"(?:do|ref(?:erente)? ao) mes (?:passado|que vem)|des[st]e mes", _near_period),
+    ("semana", r"LASTWEEK", lambda _, today: When(today - timedelta(today.weekday() + 7), "vago")),
+    ("mes", r"mes (?:passado|anterior)", lambda _, today: When(_months_back(today, 1), "vago")),
+    (
+        "dia dias semana semanas mes meses ano fds findi feriado carnaval pascoa"
+        " lembro tempo tempos tempinho recentemente",
+        r"(?:um )?dia desses|outro dia|n?ess?[et]s dias|(?:(?:ha|faz|tem) )?(?:uns |alguns |umas |algumas )?"
+        r"(?:dias|semanas|meses|tempos?) atras|(?:ha|faz|tem) (?:uns |alguns |um |algum |umas )?(?:dias"
+        r"|semanas|meses|tempo|tempinho)"
+        r"|(?:semana|mes|ano) (?:retrasad[ao]|passado)|n?es[st][ae] (?:semana|mes|ano)|recentemente"
+        r"|(?:no|n?es[st]e|ultimo|^) ?(?:fi(?:m|nal) de semana|fds|findi|feriado|carnaval)(?: passado)?"
+        r"|na pascoa"
+        r"|(?:comeco|inicio|fim|final|meio) d[aoe] (?:semana passada|mes|ano)|(?:comeco|inicio"
+        r"|meio) da semana"
+        r"|\S+ dia util|ultimo dia d[oe] \S+|na outra semana|(?<=nao lembro )(?:quando|o dia)"
+        r"|no mes de MONTH",
+        _always(_VAGUE),
+    ),
+    ("MONTH", r"(?:em|(?:comeco|inicio|fim|final|meados) de) FULLMONTHYEAR", _always(_VAGUE)),
+    ("MONTH", r"^FULLMONTH(?= (?:, |eu )?(?:gastei|paguei|comprei|recebi|vendi))", _always(_VAGUE)),
+    ("MONTH", r"(?<!rio )(?:(?:do mes )?de|ref(?:erente)?(?: a| \.)?) MONTHYEAR", _period),
+    ("MONTH", r"(?<!pro )(?<!do )(?<!o )(?<!de )FULLMONTHYEAR", _period),
+]
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    expanded = re.sub("|".join(sorted(_PARTS, key=len, reverse=True)), lambda name: _PARTS[name[0]], pattern)
+    return re.compile(rf"(?<!\S)(?:{expanded})(?!\S)")
+
+
+@cache
+def keys(words: str) -> frozenset[str]:
+    return frozenset({"MONTH": MONTHS, "WEEKDAY": _WEEKDAYS}.get(words) or words.split())
