@@ -120,6 +120,8 @@ def _one_price_each(clause: Clause) -> list[Clause]:
     ]
     if len(prices) < 2:
         return [clause]
+    if any(token.word == "que" for token in tokens[prices[0] : prices[-1]]):
+        return [clause]
     if clause.starts_with_amount:
         cuts = prices[1:]
     else:

@@ -55,6 +55,9 @@ def group(clauses: list[Clause]) -> list[Entry]:
         entry.dates += [token for token in entry.tokens if token.role == "date"]
         entry.payments = [token for token in entry.tokens if token.role == "payment"]
         position = clauses.index(entry.clauses[0])
+        if position and clauses[position - 1].refusal and entry.joint not in (".", "\n") and not entry.dates:
+            opening = clauses[position - 1].tokens[0]
+            entry.dates += [opening] if opening.when and opening.when.day else []
         if (
             not entry.has_content
             and position

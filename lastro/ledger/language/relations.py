@@ -59,6 +59,12 @@ def _are_cents(tokens: list[Token], index: int, reais: Token) -> bool:
         return False
     if beside(tokens, index, 1).when and any(token.when for token in before):
         return False
+    following = index + len(after) + 1
+    pairs_with_a_list = at(tokens, following).word == "e" and not any(
+        map(is_open, tokens[following : following + 8])
+    )
+    if pairs_with_a_list and not reais.has("money"):
+        return False
     earlier = tokens[: index - 2 - len(before)]
     if any(token.has("thing") or token.role == "quantity" for token in earlier[-4:]):
         is_a_list = any(token.word == "e" or token.role == "quantity" for token in earlier[-4:])

@@ -149,6 +149,8 @@ def _soft_refusal(clause: Clause, cues: list[Token], deed: Token | None) -> Recu
             token.tags = (token.tags - {"others"}) | {"earned"}
             clause.tags = (clause.tags - {"others"}) | {"earned"}
             return None
+        if token.word in ("pediu", "pediram", "queria", "quer") and _is_relative(clause, token):
+            continue
         if refusal and deed:
             clause.is_unsure |= token.start < deed.start or (refusal == "terceiro" and deed.has("arrived"))
         elif refusal == "terceiro" and clause.has("ours"):
@@ -165,6 +167,11 @@ def _soft_refusal(clause: Clause, cues: list[Token], deed: Token | None) -> Recu
     if any(token.role == "label" and token.has("plan") for token in clause.tokens):
         return "plano"
     return "conversa" if _quotes_a_price(clause.tokens) or clause.has("bill") else None
+
+
+def _is_relative(clause: Clause, verb: Token) -> bool:
+    """Whether it only describes the thing: "o remédio que o médico pediu"."""
+    return any(token.word == "que" for token in clause.tokens[1 : clause.tokens.index(verb)])
 
 
 def _pays_the_user(clause: Clause, verb: Token) -> bool:
@@ -252,8 +259,10 @@ def _carry_back(earlier: Clause, later: Clause) -> None:
     ):
         return
     elif not (is_done or is_about_another or later.refusal == "conversa" or earlier.has(*ACTING)):
-        is_about_paying = later.has("to_do") or later.refusal == "pergunta" or not later.has_content
-        is_about_paying |= any(token.word.startswith(("venc", "pag")) for token in later.tokens)
+        is_about_paying = later.refusal == "pergunta" or not later.has_content
+        is_about_paying |= any(
+            token.word.startswith(("venc", "pag", "receb", "compr")) for token in later.tokens
+        )
         earlier.refusal, earlier.is_unsure = later.refusal if is_about_paying else None, True
 
 

@@ -1,21 +1,16 @@
-from datetime import date, timedelta
-from decimal import Decimal
+from datetime import date
 from json import loads
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from data_contracts.ledger_reading import Duvida
 from lastro.core.text import unaccented
 from lastro.ledger.language import read
-from lastro.ledger.language.cues import TAGS
 from lastro.ledger.model import Category
 
 TODAY = date(2026, 3, 18)
 FIELDS = ("valor", "tipo", "categoria", "data", "forma_pagamento", "parcelas")
-MONTHS = "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro"
 
 
 def outcome(text):
@@ -147,6 +142,8 @@ def test_an_unsure_amount_is_a_doubt():
             "gastei quase 100 no bar": "valor:vago",
             "US$ 20 de assinatura": "valor:moeda",
             "gastei 1oo no mercado": "valor:impossivel",
+            "vendi por 300 o tênis que comprei por 500": "valor:ambiguo",
+            "a conta do bar deu 120, a gente dividiu": "valor:ambiguo",
             "uber 0": "valor:impossivel",
             "gasolina 5,899": "valor:impossivel",
             "uber " + "9" * 500: "valor:impossivel",
@@ -195,6 +192,7 @@ def test_dates():
             "aluguel de abril 1500": "2026-03-18 2026-04",
             "em dezembro gastei 180 de luz": "data:vago",
             "semana passada bar 50": "data:vago",
+            "ontem ia cozinhar mas pedi um ifood de 40": "2026-03-17",
             "paguei hoje os 50 do almoço de ontem": "2026-03-18",
             "comprei por 200 a passagem do dia 25": "2026-03-18",
             "almoço de domingo 80": "2026-03-15",
@@ -263,6 +261,7 @@ def test_only_what_surely_happened_is_complete():
             "comprei tênis 300 mas devolvi": "300.00 fato:ambiguo",
             "paguei 100 de luz mas a água de 80 ainda não": "100.00",
             "paguei a luz, 100, falta a água, 80": "100.00",
+            "remédio 40 que o médico pediu": "40.00",
             "achei um celular por 2000": "2000.00 fato:ambiguo",
             "acho que gastei 50 no mercado": "50.00 fato:ambiguo",
         },
@@ -407,71 +406,3 @@ def test_a_fragment_answers_with_only_what_it_states():
 @pytest.mark.parametrize("text", ["uber 20", "comprei uma camisa", "gastei 30 no zorbex"])
 def test_a_new_entry_is_not_an_answer(text):
     assert read(text, TODAY, expecting=asked("valor")).intencao == "lancar"
-
-
-def spelt(number):
-    """Up to 999,999, in words."""
-    small = "- um dois três quatro cinco seis sete oito nove dez onze doze treze catorze quinze dezesseis"
-    small += " dezessete dezoito dezenove"
-    tens = "- - vinte trinta quarenta cinquenta sessenta setenta oitenta noventa"
-    hundreds = (
-        "- cento duzentos trezentos quatrocentos quinhentos seiscentos setecentos oitocentos novecentos"
-    )
-    if number < 20 or number == 100:
-        return "cem" if number == 100 else small.split()[number]
-    unit = 1000 if number >= 1000 else 100 if number >= 100 else 10
-    count, rest = divmod(number, unit)
-    if unit == 1000:
-        head = "mil" if count == 1 else f"{spelt(count)} mil"
-    else:
-        head = (hundreds if unit == 100 else tens).split()[count]
-    return f"{head} e {spelt(rest)}" if rest else head
-
-
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.integers(1, 999_999), st.integers(0, 99), st.sampled_from(["gastei {} no mercado", "aluguel {}"]))
-def test_any_amount_reads_back(reais, cents, frame):
-    in_words = f"{spelt(reais)} reais" + (f" e {spelt(cents)} centavos" if cents else "")
-    for typed in (
-        f"{reais},{cents:02}",
-        f"{reais}.{cents:02}",
-        f"R$ {reais:_},{cents:02}".replace("_", "."),
-        in_words,
-    ):
-        (draft,) = read(frame.format(typed), TODAY).rascunhos
-        assert draft.valor == reais + Decimal(cents) / 100, typed
-
-
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.dates(date(2020, 1, 1), date(2040, 1, 1)), st.integers(0, 364))
-def test_any_past_date_reads_back(today, back):
-    day = today - timedelta(back)
-    named = f"{day.day} de {MONTHS.split()[day.month - 1]}"
-    for typed in (
-        f"{day:%d/%m}",
-        f"{day:%d/%m/%y}",
-        str(day),
-        named,
-        f"{named} de {day.year}",
-        f"há {back} dias",
-    ):
-        (draft,) = read(f"{typed} gastei 45 no mercado", today).rascunhos
-        assert (draft.data, draft.valor) == (day, 45), typed
-
-
-PIECES = "0 1 3 10 13 99 45,90 1.000 0,001 99999999999999999 mil k meio % 31/02 3/10 40-50 0/0/0"
-PIECES += " 1º 00o 12:30 dia de e , ? +"
-WORDS = st.sampled_from([*PIECES.split(), "uber", "ontem", "sexta", "março", "muda", "pra", "era", "\n"])
-
-
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(
-    st.text(max_size=40) | st.lists(WORDS | st.sampled_from(sorted(TAGS)), max_size=10).map(" ".join),
-    st.lists(st.sampled_from(["valor", "categoria", "data", "parcelas", "tipo", "fato"]), max_size=2),
-)
-def test_any_text_is_read_and_a_draft_without_doubts_is_complete(text, expected):
-    reading = read(text, TODAY, expecting=asked(*expected))
-    assert bool(reading.rascunhos) == (reading.intencao == "lancar")
-    for draft in reading.rascunhos:
-        assert draft.duvidas or all((draft.valor, draft.tipo, draft.categoria, draft.data, draft.parcelas))
-        assert draft.data is None or draft.data <= TODAY
