@@ -63,6 +63,7 @@ class Ajuste(Contract):
     cartao: bool = Field(default=False, description="A card was named, but not its kind.")
     parcelas: Instalments | None = None
     descricao: str = ""
+    renomeia: bool = Field(default=False, description="`descricao` is given as the new description.")
     duvidas: list[Duvida] = []
     suposicoes: list[Suposicao] = []
 

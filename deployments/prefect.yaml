@@ -40,3 +40,9 @@ deployments:
     entrypoint: flows.browser.run_browser_session
     work_pool:
       name: lastro
+
+  - name: ledger
+    description: Turns a chat message in Portuguese into ledger entries, or asks for what is missing.
+    entrypoint: flows.ledger.record_entry
+    work_pool:
+      name: lastro

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lastro.cli import browser, credit, research
+from lastro.cli import browser, credit, ledger, research
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_json, print_table, say
 from lastro.core.errors import UsageError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.add_typer(credit.app, name="credit")
 app.add_typer(research.app, name="research")
 app.add_typer(browser.app, name="browser")
+app.add_typer(ledger.app, name="ledger")
 
 
 @app.command()

@@ -19,6 +19,7 @@ from data_contracts.base import dumps
 from lastro.core import progress
 from lastro.core.errors import LastroError, UsageError
 from lastro.core.masking import printable
+from lastro.core.text import inert
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 FAILED, MISUSED = 1, 2
@@ -58,11 +59,9 @@ def print_json_list(items: Iterable[object]) -> None:
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
-    for row in rows:
-        writer.writerow(f"'{cell}" if isinstance(cell, str) and cell[:1] in "=+-@" else cell for cell in row)
+    writer.writerows(map(inert, row) for row in rows)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> int:

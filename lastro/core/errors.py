@@ -2,8 +2,10 @@
 
 LastroError
     UsageError          fix the arguments, the settings or the sources file; nothing was changed
+        ConflictError       an id was used before, for something else
     StoreError          the database or the disk failed; the open transaction was rolled back
     BusyError           another run holds what this one needs
+    StoppingError       the service is shutting down, and did not start the work
     SourceError         an outside system or a file failed
         UnavailableError    it is down or overloaded: the only kind that is retried
             TimedOutError       it gave no whole reply in time
@@ -26,11 +28,19 @@ class UsageError(LastroError):
     pass
 
 
+class ConflictError(UsageError):
+    pass
+
+
 class StoreError(LastroError):
     pass
 
 
 class BusyError(LastroError):
+    pass
+
+
+class StoppingError(LastroError):
     pass
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
@@ -122,6 +123,12 @@ class Model:
         self._headers = {"Authorization": f"Bearer {register_secret(key)}"} if key else {}
         self._retry = retry or RetryPolicy.of(load(Settings))
         self._dialect = _Dialect()
+
+    def impatient(self, seconds: float) -> Self:
+        """The same model for a person who is waiting: one attempt, of `seconds` at most."""
+        other = copy(self)
+        other._timeout, other._retry = min(seconds, self._timeout), RetryPolicy(attempts=1, first_wait=0)
+        return other
 
     def ask(self, messages: Sequence[Message], reply: type[M]) -> M:
         """`reply` must not be recursive. Every failure is a `SourceError`."""

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,6 +26,7 @@ _BINARY = {
 }
 # Excel's "CSV (MS-DOS)" and "CSV (Macintosh)", told by their bytes for "ção" and "ções".
 _OLD_CODE_PAGES = {"cp850": rb"\x87[\xc6\xe4]|\x80[\xc7\xe5]", "mac-roman": rb"\x8d[\x8b\x9b]|\x82[\xcc\xcd]"}
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")
 _MAY_START_UTF_8 = re.compile(rb"[\xc2-\xf4](?:[\x80-\xbf]|\Z)")
 
 
@@ -41,6 +43,15 @@ def fold(text: str) -> str:
     plain = unaccented(text).strip()
     words = re.findall(r"^[+-](?=[0-9])|(?<=[0-9])[.,](?=[0-9])|[^\W_]+", plain)
     return "".join(word for word in words if word not in ("de", "do", "da")) or plain
+
+
+def brazilian_number(value: Decimal, places: int = 2) -> str:
+    return f"{value:,.{places}f}".translate(str.maketrans(",.", ".,"))
+
+
+def inert(cell: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def open_text(path: Path) -> io.TextIOWrapper:

@@ -33,7 +33,9 @@ def in_utc(moment: datetime, zone: str = DEFAULT_ZONE) -> datetime:
     return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))).astimezone(UTC)
 
 
-def parse_time(value: str | datetime, name: str, *, end_of_day: bool = False) -> datetime:
+def parse_time(
+    value: str | datetime, name: str, *, end_of_day: bool = False, zone: str = DEFAULT_ZONE
+) -> datetime:
     """An ISO time given as the argument `name`. A bare date is the start, or the end, of that day."""
     try:
         if isinstance(value, str) and len(value.strip()) <= len("2025-12-23"):
@@ -44,4 +46,4 @@ def parse_time(value: str | datetime, name: str, *, end_of_day: bool = False) ->
         raise UsageError(f"{name}: write a time such as 2025-12-23 or 2025-12-23T11:00:00Z") from None
     if not FIRST_YEAR <= value.year <= LAST_YEAR:
         raise UsageError(f"{name}: the year must be from {FIRST_YEAR} to {LAST_YEAR}")
-    return in_utc(value)
+    return in_utc(value, zone)

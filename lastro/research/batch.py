@@ -1,21 +1,15 @@
 """Many questions at once, from a list or from a file."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
 
-from data_contracts.base import loads
 from data_contracts.research_plan import RequisicaoPesquisa
-from lastro.core.errors import UnreadableError, UsageError
-from lastro.core.text import fold, open_text
+from lastro.core import json_lines
+from lastro.core.errors import UsageError
+from lastro.core.text import fold
 
 MAX_QUESTIONS = 2_000
-MAX_LINE_CHARS = 200_000
-MAX_LIST_CHARS = 20_000_000
-_NO_QUESTION = re.compile(r"#+(\s|$)|//|```|$")  # a comment, a Markdown fence or an empty line
-_OPENS_A_LIST = re.compile(r'\[\s*([{"]|$)')
 _KEYS = {fold(name): name for name in RequisicaoPesquisa.model_fields}
 
 
@@ -36,37 +30,7 @@ def _request(item: object) -> dict[str, object]:
 
 
 def read(path: Path) -> list[dict[str, object]]:
-    """JSON Lines or one JSON list, in any encoding that people save. A line of plain text is a question."""
-    try:
-        with open_text(path) as file:
-            items = list(islice(_items(file, path), MAX_QUESTIONS + 1))
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
-    except (UnreadableError, UnicodeError):
-        raise UsageError(f"{path}: it is not a text file; save it as JSON Lines") from None
-    if not items:
+    """A line of plain text is a question."""
+    if not (found := requests(item for _, item in json_lines.items(path))):
         raise UsageError(f"{path}: it has no question")
-    return requests(items)
-
-
-def _items(file: TextIO, path: Path) -> Iterator[object]:
-    for number, whole in enumerate(iter(lambda: file.readline(MAX_LINE_CHARS + 1), ""), 1):
-        line, place = whole.strip().strip("\ufeff\x1a"), f"{path}, line {number}"
-        if _OPENS_A_LIST.match(line) and (len(whole) > MAX_LINE_CHARS or not line.endswith("]")):
-            if len(line := whole.lstrip("\ufeff \t") + file.read(MAX_LIST_CHARS)) > MAX_LIST_CHARS:
-                raise UsageError(f"{place}: a list has at most {MAX_LIST_CHARS:,} characters")
-        elif len(whole) > MAX_LINE_CHARS:
-            raise UsageError(f"{place}: a line has at most {MAX_LINE_CHARS:,} characters")
-        if not _NO_QUESTION.match(line):
-            item = _parsed(line, place)
-            yield from item if isinstance(item, list) else [item]
-
-
-def _parsed(text: str, place: str) -> object:
-    """A question may itself start with a quotation mark or a tag, as in "[urgente] dólar"."""
-    try:
-        return loads(text) if text[0] in '{["' else text
-    except (ValueError, RecursionError, ArithmeticError):
-        if text[0] == "{" or _OPENS_A_LIST.match(text):
-            raise UsageError(f"{place}: broken JSON; write one request on each line") from None
-        return text
+    return found

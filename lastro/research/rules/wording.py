@@ -5,13 +5,10 @@ from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from data_contracts.credit_sources import DEFAULT_ZONE
+from lastro.core.text import brazilian_number as number
 
 _SYMBOLS = {"BRL": "R$", "USD": "US$", "EUR": "€"}
 _SCALES = (("tri", 10**12), ("bi", 10**9), ("mi", 10**6))
-
-
-def number(value: Decimal, places: int = 2) -> str:
-    return f"{value:,.{places}f}".translate(str.maketrans(",.", ".,"))
 
 
 def figure(value: Decimal, unit: str, *, signed: bool = False) -> str:

@@ -1,0 +1,75 @@
+"""Checks a message's options before anything is read or stored."""
+
+import re
+from datetime import date, datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from data_contracts.credit_sources import DEFAULT_ZONE
+from data_contracts.ledger import MensagemLancamento
+from lastro.core.errors import UsageError
+from lastro.core.masking import quote
+from lastro.core.settings import load
+from lastro.core.times import now, parse_time
+
+DEFAULT_NAME = "default"
+_UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+class LedgerSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LASTRO_LEDGER_", env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    zone: str = DEFAULT_ZONE
+    draft_minutes: float = Field(default=30, gt=0, le=60 * 24 * 365)
+
+
+def message(
+    text: object,
+    user: str | None = None,
+    session: str | None = None,
+    message_id: str | None = None,
+    at: str | datetime | None = None,
+    zone: str | None = None,
+) -> MensagemLancamento:
+    """With its time and its zone filled in. A wrong option is a `UsageError`."""
+    zone = (
+        _checked_zone(zone, "fuso")
+        if zone
+        else _checked_zone(load(LedgerSettings).zone, "LASTRO_LEDGER_ZONE")
+    )
+    fields = {
+        "userId": DEFAULT_NAME if user is None else user,
+        "sessionId": DEFAULT_NAME if session is None else session,
+        "query_original": storable(text) if isinstance(text, str) else text,
+        "message_id": message_id,
+        "at": parse_time(at, "at", zone=zone) if at else now(),
+        "fuso": zone,
+    }
+    try:
+        return MensagemLancamento.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"{first['loc'][0]}: {first['msg']}") from None
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub(" ", text)
+
+
+def moment(checked: MensagemLancamento) -> datetime:
+    return checked.at or now()
+
+
+def today(checked: MensagemLancamento) -> date:
+    return moment(checked).astimezone(ZoneInfo(checked.fuso or DEFAULT_ZONE)).date()
+
+
+def _checked_zone(zone: str, name: str) -> str:
+    try:
+        return ZoneInfo(zone).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise UsageError(f"{name}: {quote(zone)} is no time zone; write one such as America/Manaus") from None
