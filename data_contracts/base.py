@@ -18,6 +18,14 @@ from pydantic import (
 
 MAX_AMOUNT_DIGITS = 15
 
+
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("the year is out of range") from None
+
+
 _DECIMAL_SCHEMA = WithJsonSchema(
     {"anyOf": [{"type": "number"}, {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$"}]}
 )
@@ -25,7 +33,7 @@ _DECIMAL_SCHEMA = WithJsonSchema(
 Exact = Annotated[Decimal, _DECIMAL_SCHEMA]
 Money = Annotated[Decimal, Field(decimal_places=2), _DECIMAL_SCHEMA]
 Amount = Annotated[Money, Field(gt=-(10**MAX_AMOUNT_DIGITS), lt=10**MAX_AMOUNT_DIGITS)]
-UtcTime = Annotated[AwareDatetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
+UtcTime = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 Text = Annotated[str, Field(min_length=1)]
 Currency = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
 Count = Annotated[int, Field(ge=0)]

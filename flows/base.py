@@ -13,15 +13,17 @@ from filelock import FileLock
 from prefect import Flow
 from prefect.artifacts import create_markdown_artifact
 from prefect.context import SyncClientContext
+from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from lastro.core import progress
 from lastro.core.masking import mask
 from lastro.core.times import now
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_PRIVATE = ("contexto", "memoria", "instruction", "plan")
+_PRIVATE = ("contexto", "memoria", "instruction", "plan", "query_original")
 # A Prefect server on SQLite answers 503 when dozens of runs start or end at once, so they take turns at it.
 _server_turns = threading.Semaphore(2)
 _is_called: ContextVar[bool] = ContextVar("is_called", default=False)
@@ -76,6 +78,7 @@ def _between_turns(fn: Callable[P, R]) -> Callable[P, R]:
     def body(*args: P.args, **kwargs: P.kwargs) -> R:
         if not _is_called.get():  # a worker runs it without calling it
             return fn(*args, **kwargs)
+        progress.announce("run", flow_run.get_id())
         _server_turns.release()
         try:
             return fn(*args, **kwargs)

@@ -160,6 +160,7 @@ def carry_out(
         while action := run.next_action:
             progress.report("Steps", 0, len(run.actions))
             run.done.append(route(run, action))
+            progress.announce("step", run.done[-1].result)
             progress.report("Steps", 1, len(run.actions))
         if not run.needs_the_model:
             return

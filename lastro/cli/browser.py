@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lastro.cli.flow_runner import running_flow
+from lastro.cli.flow_runner import run_flow
 from lastro.cli.output import FAILED, MISUSED, AsJson, clear_errors, paragraph, print_json, print_table, say
 from lastro.core.errors import UsageError
 from lastro.core.settings import Settings, load, write_private
@@ -48,6 +48,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Plan and run an instruction. Exits 0 only if every step ran and was verified."""
+    from data_contracts.browser import SessionResult
     from lastro.browser.command import command, read_plan
 
     with clear_errors(as_json):
@@ -56,10 +57,10 @@ def run(
         given: Any = plan and (read_plan(plan) or " ")
         chosen: Any = executor and executor.value
         command("", load(Settings), user=user, session=session, allow=allow)  # refuse before Prefect starts
-        with running_flow(quiet=as_json):
-            from flows.browser import run_browser_session
-
-            result = run_browser_session(instruction, given, session, user, allow, chosen, headed, inline)
+        arguments = {"instruction": instruction, "plan": given, "session_id": session, "user_id": user}
+        arguments |= {"allow": allow, "executor": chosen, "headed": headed, "inline": inline}
+        # A window opens on this command's display, not on the service's.
+        result = run_flow("browser.run_browser_session", SessionResult, arguments, quiet=as_json, here=headed)
     (print_json if as_json else _show)(result)
     if result.status != "verified":
         raise typer.Exit(MISUSED if plan and not result.plan else FAILED)

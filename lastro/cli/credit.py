@@ -5,19 +5,20 @@ import tempfile
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import lastro
 from lastro.cli import credit_views as views
-from lastro.cli.flow_runner import running_flow
+from lastro.cli.flow_runner import run_flow, running_flow
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_csv, print_json, print_json_list, say
 from lastro.core.errors import UsageError
 from lastro.core.settings import Settings, load
 
 if TYPE_CHECKING:
     from data_contracts.credit import ResultadoExecucao
+    from lastro.credit.request import Request
 
 app = typer.Typer(
     help="Apply events from files and APIs to credit records, exactly once.", no_args_is_help=True
@@ -61,11 +62,9 @@ def run(
         from lastro.credit import request
         from lastro.credit.sources_file import load_sources
 
-        request.update(load_sources(file, source), until, dry_run, handoffs)  # refuse before Prefect starts
-        with running_flow(quiet=as_json):
-            from flows.credit import update_credit
-
-            result = update_credit(file, until, dry_run, handoffs, source)
+        asked = request.update(load_sources(file, source), until, dry_run, handoffs)
+        arguments = _common(file, asked) | {"until": until, "source": source}
+        result = _run("update_credit", asked, arguments, as_json)
     _finish(result, as_json)
 
 
@@ -83,11 +82,8 @@ def backfill(
         from lastro.credit import request
         from lastro.credit.sources_file import load_sources
 
-        request.backfill(load_sources(file), start, end, dry_run, handoffs)
-        with running_flow(quiet=as_json):
-            from flows.credit import backfill_credit
-
-            result = backfill_credit(file, start, end, dry_run, handoffs)
+        asked = request.backfill(load_sources(file), start, end, dry_run, handoffs)
+        result = _run("backfill_credit", asked, _common(file, asked) | {"start": start, "end": end}, as_json)
     _finish(result, as_json)
 
 
@@ -110,12 +106,29 @@ def replay(
     with clear_errors(as_json):
         from lastro.credit import request
 
-        request.replay(load(Settings), targets or [], replace=replace, append=append)
-        with running_flow(quiet=as_json):
-            from flows.credit import replay_credit
-
-            result = replay_credit(targets, replace, append)
+        asked = request.replay(load(Settings), targets or [], replace=replace, append=append)
+        names_a_file = any(map(os.path.isfile, targets or []))  # which the service's folder may not have
+        arguments = {"targets": targets, "replace": replace, "append": append}
+        result = _run("replay_credit", asked, arguments, as_json, here=names_a_file)
     _finish(result, as_json)
+
+
+def _common(file: Path, asked: "Request") -> dict[str, Any]:
+    from lastro.credit.sources_file import user_path
+
+    folder = asked.handoffs and str(asked.handoffs.absolute())
+    return {"fontes": str(user_path(file).absolute()), "dry_run": asked.dry_run, "handoffs": folder}
+
+
+def _run(
+    flow: str, asked: "Request", arguments: dict[str, Any], as_json: bool, *, here: bool = False
+) -> "ResultadoExecucao":
+    """Making `asked` has refused a wrong request before Prefect starts."""
+    from data_contracts.credit import ResultadoExecucao
+
+    links = [link for source in asked.sources for link in (source.config.api, source.destination) if link]
+    secrets = [name for link in links if link.autenticacao and (name := link.autenticacao.variavel)]
+    return run_flow(f"credit.{flow}", ResultadoExecucao, arguments, quiet=as_json, needs=secrets, here=here)
 
 
 def _finish(result: "ResultadoExecucao", as_json: bool) -> None:

@@ -1,13 +1,43 @@
 """Runs a flow for a command: with progress, and without Prefect's log on the terminal."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from importlib import import_module
+from typing import Any, TypeVar
 
 from lastro.cli.output import showing_progress
 from lastro.core import progress
 from lastro.core.errors import UsageError
 from lastro.core.settings import variable
+
+T = TypeVar("T")
+
+
+def run_flow(
+    name: str,
+    reply: type[T],
+    arguments: dict[str, Any],
+    *,
+    quiet: bool,
+    needs: Collection[str] = (),
+    here: bool = False,
+) -> T:
+    """Runs `flows.NAME` in the service, if one runs with the same settings and `needs` variables; else here.
+
+    Paths among the arguments must be absolute.
+    """
+    from pydantic import TypeAdapter
+
+    from lastro.cli.handover import NotTakenError, hand_over
+
+    part, flow = name.split(".")
+    if not here:
+        with suppress(NotTakenError), nullcontext() if quiet else showing_progress():
+            return TypeAdapter(reply).validate_python(hand_over(part, flow, arguments, needs))
+    with running_flow(quiet=quiet):
+        result: T = getattr(import_module(f"flows.{part}"), flow)(**arguments)
+    return result
 
 
 @contextmanager

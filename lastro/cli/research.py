@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lastro.cli.flow_runner import running_flow
+from lastro.cli.flow_runner import run_flow
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_json, print_json_line, say
 from lastro.core.errors import UsageError
 
@@ -70,11 +70,10 @@ def ask(
         _answer({"objetivo": question, **options}, as_json)
         return
     with clear_errors(as_json):
-        requests: list[Any] = _requests(question, batch, options)
-        with running_flow(quiet=as_json):
-            from flows.research import research_batch
+        from data_contracts.research import RespostaPesquisa
 
-            answers = research_batch(requests)
+        arguments = {"pedidos": _requests(question, batch, options)}
+        answers = run_flow("research.research_batch", list[RespostaPesquisa], arguments, quiet=as_json)
     for answer in answers:
         print_json_line(answer)
     if any(answer.status == "falha_total" for answer in answers):
@@ -196,6 +195,7 @@ def _requests(question: str | None, file: Path, options: dict[str, Any]) -> list
 
 
 def _answer(request: dict[str, Any], as_json: bool) -> None:
+    from data_contracts.research import RespostaPesquisa
     from lastro.cli import research_views as views
     from lastro.research import planning
     from lastro.research.services import load_services
@@ -207,10 +207,7 @@ def _answer(request: dict[str, Any], as_json: bool) -> None:
         except planning.InvalidRequestError as error:
             answer = planning.refusal(error)
         else:
-            with running_flow(quiet=as_json):
-                from flows.research import research_market
-
-                answer = research_market(**request)
+            answer = run_flow("research.research_market", RespostaPesquisa, request, quiet=as_json)
     (print_json if as_json else views.show_answer)(answer)
     if answer.status == "falha_total":
         raise typer.Exit(FAILED)

@@ -15,7 +15,7 @@ from lastro.core.errors import StoreError, UsageError
 from lastro.core.masking import register_secret
 from lastro.core.settings import Settings, write_private
 
-REVISION = "0004"
+REVISION = "0005"
 _SAVED_URL = "store-block.url"
 _BUSY_SECONDS = 600
 _MIGRATION_LOCK = 0x4C415354524F
@@ -123,6 +123,22 @@ class StorePool:
                 self._engine = _engine(url, self._busy_seconds, poolclass=sa.QueuePool, **_POOLED)
                 self._process = os.getpid()
             return self._engine
+
+
+_brief = StorePool(busy_seconds=120)
+
+
+@contextmanager
+def reading(settings: Settings) -> Iterator[sa.Connection]:
+    """A short transaction on a connection that the process keeps."""
+    with _brief.store(store_url(settings)) as store, store.reading() as connection:
+        yield connection
+
+
+@contextmanager
+def writing(settings: Settings) -> Iterator[sa.Connection]:
+    with _brief.store(store_url(settings)) as store, store.writing() as connection:
+        yield connection
 
 
 def take_turn(connection: sa.Connection, number: int) -> None:

@@ -28,7 +28,7 @@ def stage(document: object) -> str:
     """Stores a JSON document until the run that takes it ends, and returns the id to pass to the flow."""
     settings = load(Settings)
     name = PREFIX + secrets.token_urlsafe(16)
-    content = _cipher(settings).encrypt(dumps(document))
+    content = cipher(settings).encrypt(dumps(document))
     with open_store(settings) as store, store.writing() as connection:
         connection.execute(
             staged_inputs.delete().where(staged_inputs.c.created_at < now() - _ABANDONED_AFTER)
@@ -45,7 +45,7 @@ def staged(settings: Settings, name: str) -> Iterator[Any]:
     if content is None:
         raise UsageError(f"{name} is not in the store: a staged input serves one run")
     try:
-        document = loads(_cipher(settings).decrypt(content))
+        document = loads(cipher(settings).decrypt(content))
     except InvalidToken:
         raise UsageError(
             f"{name} was staged with another key: set one LASTRO_SECRET_KEY everywhere"
@@ -67,7 +67,7 @@ def given_or_staged(settings: Settings, value: object) -> Iterator[Any]:
         yield value
 
 
-def _cipher(settings: Settings) -> Fernet:
+def cipher(settings: Settings) -> Fernet:
     if settings.secret_key:
         key = settings.secret_key.get_secret_value().encode()
     else:

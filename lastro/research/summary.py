@@ -100,6 +100,20 @@ def passages(answer: RespostaPesquisa) -> Iterator[tuple[str, str, list[tuple[st
         )
 
 
+def plain(answer: RespostaPesquisa) -> str:
+    """For a chat that shows only text."""
+    lines = []
+    if numbers := answer.dados.dados_numericos:
+        for asset, measure, value, *stated in figure_rows(numbers):
+            source = "; ".join(filter(None, stated))
+            lines.append(f"{asset}, {measure}: {value}" + (f" ({source})" if source else ""))
+        lines += [remark for item in numbers.itens for remark in remarks(item)]
+    lines += [f"{heading}: {text}" for heading, text, _ in passages(answer)]
+    if answer.erro:
+        return "\n".join([*lines, answer.erro, f"{answer.sugestao}."])
+    return "\n".join([*lines, *(f"Atenção: {text}" for text in answer.advertencias)]) or headline([answer])
+
+
 def markdown(questions: Sequence[str], answers: Sequence[RespostaPesquisa]) -> str:
     lines = [f"**{headline(answers)}**"]
     for question, answer in zip(questions[:_ANSWERS_IN_FULL], answers, strict=False):

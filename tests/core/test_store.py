@@ -17,6 +17,7 @@ from lastro.core.settings import Settings, load
 from lastro.credit.store import tables
 from lastro.ledger.store import tables as ledger_tables
 from lastro.research.store import tables as research_tables
+from lastro.service.tables import jobs
 from tests.support.services import free_port
 
 
@@ -32,7 +33,7 @@ def revision(settings):
 
 
 def test_the_migrations_build_the_tables_that_the_code_declares(settings):
-    declared = (tables.events, research_tables.cache, browser_tables.logs, ledger_tables.entries)
+    declared = (tables.events, research_tables.cache, browser_tables.logs, ledger_tables.entries, jobs)
     assert {table.metadata for table in declared} == {metadata}
     with open_store(settings) as store, store.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "lastro_version"})

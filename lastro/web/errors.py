@@ -1,0 +1,59 @@
+"""Every failure as a status and an `Erro`, which names the field and quotes no input."""
+
+import logging
+import re
+
+import httpx
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from data_contracts.service import Erro
+from lastro.core import errors
+from lastro.core.masking import mask, printable
+
+_STATUS = (
+    (errors.ConflictError, 409),
+    (errors.UsageError, 422),
+    (errors.BusyError, 429),
+    (errors.StoreError, 503),
+    (errors.StoppingError, 503),
+    (errors.SourceError, 502),
+)
+_FIELD = re.compile(r"(?:sources: )?([A-Za-z_][\w.\[\]-]*): ")
+_log = logging.getLogger("lastro.web")
+
+
+def explain(error: Exception) -> tuple[int, Erro]:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        field = place(first["loc"][1:]) or "body"
+        return 422, Erro(erro=f"{field}: {first['msg']}", campo=field)
+    if isinstance(error, HTTPException):
+        return error.status_code, _named(error.detail)
+    if isinstance(error, ClientDisconnect):
+        return 400, _named("body: it was cut short")
+    for kind, status in _STATUS:
+        if isinstance(error, kind):
+            return status, _named(str(error)) if status in (409, 422) else Erro(erro=str(error))
+    _log.error("A request failed", exc_info=error)
+    if isinstance(error, httpx.HTTPError) or isinstance(error.__cause__, httpx.HTTPError):
+        return 503, Erro(erro="the Prefect server does not answer")
+    return 500, Erro(erro=f"an internal error ({type(error).__name__}); the service's log has it")
+
+
+def place(steps: tuple[object, ...]) -> str:
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+    return printable(mask(path))[:200]
+
+
+def misuse(error: ValidationError, *within: str) -> errors.UsageError:
+    """For a part of a body that a route validates by itself."""
+    first = error.errors()[0]
+    return errors.UsageError(f"{place((*within, *first['loc'])) or 'body'}: {first['msg']}")
+
+
+def _named(message: str) -> Erro:
+    found = _FIELD.match(message)
+    return Erro(erro=message, campo=found and found[1])

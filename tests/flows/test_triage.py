@@ -1,0 +1,51 @@
+import pytest
+
+from flows.triage import triage
+from lastro.core.settings import Settings, load
+from lastro.ledger import request
+from tests.support.ledger import NOW, Chat
+
+MESSAGES = {
+    "ledger": [
+        "uber 20",
+        "vivo 89,90",
+        "netflix",
+        "magalu 200",
+        "recebi 42 de dividendos da PETR4",
+        "desfaz",
+        "era 54",
+        "bom dia",
+        "asdfgh",
+        "",
+        "quanto gastei de gasolina ontem",
+        "quanto gastei na magalu?",
+        "faça uma análise das minhas finanças",
+        "amanhã vou pagar 1300 de aluguel",
+    ],
+    "research": [
+        "petr4",
+        "dólar hoje",
+        "dividendos do itaú",
+        "A Petrobras caiu 3% ontem, por quê?",
+        "o que é um FII?",
+        "notícias sobre o mercado",
+        "pesquise a cotação da VALE3",
+    ],
+    "browser": ["Abra o Google", "digite 123 no campo valor", "tire um print", "abra o portal e faça mágica"],
+}
+
+
+def route(text):
+    return triage(load(Settings), request.message(text, "ana", "phone", at=NOW))
+
+
+@pytest.mark.parametrize("flow", MESSAGES)
+def test_a_message_goes_to_its_flow(flow):
+    assert [text for text in MESSAGES[flow] if route(text).flow != flow] == []
+
+
+def test_an_open_dialogue_comes_first_but_takes_no_command_for_an_answer():
+    Chat().say("paguei a luz")
+    assert [route(text).flow for text in ("123", "digite 123 no campo valor")] == ["ledger", "browser"]
+    Chat().say("gastei 50")
+    assert (route("itaú").flow, route("quanto tá o dólar?").ends_dialogue) == ("ledger", True)
