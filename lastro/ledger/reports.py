@@ -8,10 +8,10 @@ from lastro.ledger import request
 from lastro.ledger.store import books
 
 
-def entries(user: str | None = None) -> list[Lancamento]:
-    """By date, and within a day as they were typed."""
+def entries(user: str | None = None, *, month: str | None = None) -> list[Lancamento]:
+    """By date, and within a day as they were typed. `month` is written as 2026-03."""
     with open_store(load(Settings)) as store, store.reading() as connection:
-        return list(books.by_date(connection, request.message("", user).userId))
+        return list(books.by_date(connection, request.message("", user).userId, month))
 
 
 def audit(user: str | None = None) -> list[RegistroAuditoria]:

@@ -33,9 +33,14 @@ def latest(connection: sa.Connection, user: str, count: int) -> list[Kept]:
     return list(_with_parts(connection, chosen.subquery(), "position"))[::-1]
 
 
-def by_date(connection: sa.Connection, user: str) -> Iterator[Lancamento]:
-    chosen = entries.select().filter_by(user_id=user).subquery()
-    return (kept.entry for kept in _with_parts(connection, chosen, "day", "position"))
+def by_date(connection: sa.Connection, user: str, month: str | None) -> Iterator[Lancamento]:
+    chosen = entries.select().filter_by(user_id=user)
+    if month:
+        year, number = map(int, month.split("-"))
+        chosen = chosen.where(
+            sa.extract("year", entries.c.day) == year, sa.extract("month", entries.c.day) == number
+        )
+    return (kept.entry for kept in _with_parts(connection, chosen.subquery(), "day", "position"))
 
 
 def _with_parts(connection: sa.Connection, chosen: sa.Subquery, *order: str) -> Iterator[Kept]:
