@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from lastro.browser import hosts, reports
-from tests.support.browser import html, step
+from tests.support.browser import AWAY_FROM_THE_POINTER, html, step
 from tests.support.servers import Response
 
 PNG = b"\x89PNG"
@@ -250,7 +250,7 @@ def test_a_form_is_filled_and_sent_by_its_enter_key(surf, site):
 
 
 def test_a_page_is_scrolled_awaited_hovered_and_read(surf):
-    page = """<style>#menu a { display: none } #menu:hover a { display: block }</style><div id=menu>Menu<a href=#x>Item</a></div>
+    page = """<style>#menu a { display: none } #menu:hover a { display: block }</style><div id=menu><b>Menu</b><a href=#x>Item</a></div>
     <table><tr><th>Saldo<td>R$ 1,00</table><div style='height: 3000px'></div>
     <script>onscroll = () => setTimeout(() => document.body.append('Loaded'), 200)</script>"""
     steps = (
@@ -259,7 +259,12 @@ def test_a_page_is_scrolled_awaited_hovered_and_read(surf):
         step("WAIT", text="Loaded"),
         step("WAIT", seconds=0.05),
     )
-    done = surf.on(page, *steps, step("EXTRACT", selector="table"), step("SCREENSHOT", fullPage=True))
+    done = surf.on(
+        AWAY_FROM_THE_POINTER + page,
+        *steps,
+        step("EXTRACT", selector="table"),
+        step("SCREENSHOT", fullPage=True),
+    )
     assert (done.status, done.results[4].result["rows"]) == ("verified", [["Saldo", "R$ 1,00"]]), done.report
     assert int.from_bytes(Path(done.results[5].screenshot).read_bytes()[20:24]) > 3000
 

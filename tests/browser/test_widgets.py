@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.support.browser import step
+from tests.support.browser import AWAY_FROM_THE_POINTER, step
 
 TELL = "<script>const tell = (what) => fetch('/told', {method: 'POST', body: what})</script>"
-MENU = """<style>li ul {display: none} li:hover > ul {display: block}</style>
+MENU = f"""{AWAY_FROM_THE_POINTER}<style>body {{ margin-top: 200px }}
+li ul {{display: none}} li:hover > ul {{display: block}}</style>
 <ul><li><a href=/file>File</a><ul><li><span>Export</span><ul><li><button onclick="tell('pdf')">PDF</button>"""
 SECTIONS = """<details><summary>Frete</summary><button>Dead</button></details>
 <details><summary>Ajuda</summary><button onclick="tell('contato')">Contato</button></details>"""

@@ -11,6 +11,9 @@ from lastro.core.llm import configured_model
 from lastro.core.settings import Settings, load
 from tests.support.servers import Response, serving
 
+# The pointer of a warm session stays where the last test left it, and would open a menu drawn there.
+AWAY_FROM_THE_POINTER = "<style>body { margin: 500px 0 0 900px }</style>"
+
 
 def run_without_prefect(instruction=None, plan=None, *, settings=None, **options):
     """`options` are those of `lastro.browser.command.command`: session, allow, executor..."""
