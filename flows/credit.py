@@ -13,7 +13,7 @@ from blocks.credit import apply_blocks
 from blocks.store import settings_with_store
 from data_contracts.base import Contract
 from data_contracts.credit import ResultadoExecucao
-from flows.base import lastro_flow
+from flows.base import lastro_flow, leave_artifact
 from lastro.core import staging
 from lastro.core.errors import SourceError
 from lastro.core.masking import mask
@@ -120,6 +120,7 @@ def _seven_stages(asked: request.Request, settings: Settings) -> ResultadoExecuc
         built = handed(5, tasks.build_payloads(run, classified))
         replies = handed(6, tasks.send_updates(run, built))
         result = handed(7, tasks.reconcile_run(run, replies))
+    leave_artifact("credit-reconciliation", summary.markdown(result), summary.headline(result))
     logger = get_run_logger()
     (logger.info if result.ok else logger.warning)(summary.headline(result))
     return result

@@ -4,11 +4,8 @@ None is cached, since each depends on the store. None is retried as a whole: req
 one inside collect and send, and whatever a failed run did not commit is read again by the next.
 """
 
-from prefect.artifacts import create_markdown_artifact
-
 from data_contracts.credit import DadosBrutosFonte, PlanoBusca, ResultadoExecucao
 from lastro.core.errors import SourceError
-from lastro.credit import summary
 from lastro.credit.handoffs import Collected, Handoff
 from lastro.credit.run import Run
 from lastro.credit.stages import classify, collect, normalise, payloads, plan, reconcile, send
@@ -52,6 +49,4 @@ def send_updates(run: Run, built: Handoff) -> Handoff:
 
 @plain_task("7 reconcile")
 def reconcile_run(run: Run, replies: Handoff) -> ResultadoExecucao:
-    result = reconcile.reconcile(run)
-    create_markdown_artifact(summary.markdown(result), "credit-reconciliation", summary.headline(result))
-    return result
+    return reconcile.reconcile(run)

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 
 from lastro.core.errors import RefusedError, SourceError, UnavailableError
-from lastro.core.http import HttpClient, with_parameters
+from lastro.core.http import HttpClient, usual_tls, with_parameters
 from lastro.core.masking import register_secret
 
 
@@ -90,6 +90,8 @@ def tls_context(
 ) -> ssl.SSLContext:
     """Trusts `ca` in place of the usual authorities, and presents a PEM client certificate."""
     try:
+        if not (ca or certificate):
+            return usual_tls()
         context = ssl.create_default_context(cafile=ca) if ca else httpx.create_ssl_context()
         if certificate:
             context.load_cert_chain(certificate, key, password)

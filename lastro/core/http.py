@@ -1,6 +1,7 @@
 """The one HTTP client: a deadline, a size limit, a rate limit, and no httpx error past it."""
 
 import logging
+import os
 import re
 import ssl
 import threading
@@ -11,6 +12,7 @@ from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from types import TracebackType
 from typing import Any, Protocol, Self
 from urllib.parse import unquote_plus, urlencode
@@ -42,6 +44,16 @@ def with_parameters(url: httpx.URL, parameters: Mapping[str, str | int]) -> http
     kept = [pair for pair in pairs if unquote_plus(pair.partition("=")[0]) not in parameters]
     added = [urlencode({name: value}) for name, value in parameters.items()]
     return url.copy_with(query="&".join(kept + added).encode() or None)
+
+
+def usual_tls() -> ssl.SSLContext:
+    """Trusts the usual authorities. It is shared, since loading them takes some 45 ms: do not change it."""
+    return _tls_trusting(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@lru_cache(maxsize=1)
+def _tls_trusting(file: str | None, folder: str | None) -> ssl.SSLContext:
+    return httpx.create_ssl_context()  # it reads both from the environment
 
 
 def _origin(url: str | httpx.URL) -> str:
@@ -116,7 +128,7 @@ class HttpClient:
         self._turns = threading.Lock()
         try:
             self._client = httpx.Client(
-                verify=tls or True,
+                verify=tls or usual_tls(),
                 timeout=timeout,
                 limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
                 headers={"User-Agent": "lastro", "Accept": "application/json", "Accept-Encoding": "gzip"},

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Collection
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from data_contracts.base import money
 from data_contracts.credit import Conciliacao, Total
 from lastro.credit.model import Outcome
+from lastro.credit.rules.frames import codes
 
+_PLACE = ("source", "currency", "outcome")
 _HALF = 2**31  # amounts are summed in two halves, so that no sum overflows 64 bits
 
 
@@ -24,11 +27,13 @@ class Tally:
 
     def count(self, frame: pd.DataFrame) -> None:
         """Counts rows by their `source`, `currency` and `outcome`, leaving out those with no outcome."""
-        halves = frame[["source", "currency", "outcome"]].assign(
-            rows=1, high=frame["amount"] // _HALF, low=frame["amount"] % _HALF
-        )
-        sums = halves.groupby(["source", "currency", "outcome"], sort=False, as_index=False).sum()
-        for source, currency, outcome, rows, high, low in sums.itertuples(index=False):
+        (groups,) = codes(_PLACE, frame)
+        order = np.argsort(groups, kind="stable")
+        starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+        halves = np.divmod(frame["amount"].to_numpy(np.int64)[order], _HALF)
+        places = (frame[name].array[order[starts]] for name in _PLACE)
+        sums = (np.add.reduceat(values, starts) for values in (np.ones_like(groups), *halves))
+        for source, currency, outcome, rows, high, low in zip(*places, *sums, strict=True):
             if outcome:
                 self.add(source, currency, Outcome(outcome), int(rows), int(high) * _HALF + int(low))
 

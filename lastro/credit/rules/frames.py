@@ -14,9 +14,15 @@ Numbers = NDArray[np.int64]
 
 
 def codes(columns: Sequence[str], *frames: pd.DataFrame) -> list[Numbers]:
-    """For each frame, one number per row, equal wherever rows are equal in `columns`."""
-    joined = pd.concat([frame[list(columns)] for frame in frames], ignore_index=True)
-    numbers = joined.groupby(list(columns), sort=False).ngroup().to_numpy(np.int64)
+    """For each frame, one number per row, equal wherever rows are equal in `columns`.
+
+    Numbers rise from 0 in order of first appearance.
+    """
+    numbers = np.zeros(sum(map(len, frames)), np.int64)
+    for name in columns:
+        joined = pd.concat([frame[name] for frame in frames], ignore_index=True)
+        positions, distinct = joined.array.factorize(use_na_sentinel=False)
+        numbers = pd.factorize(numbers * len(distinct) + positions)[0].astype(np.int64, copy=False)
     return np.split(numbers, np.cumsum([len(frame) for frame in frames])[:-1])
 
 

@@ -41,7 +41,8 @@ class Resolution:
 
 def current(history: pd.DataFrame) -> pd.DataFrame:
     """Each event's latest version. `history` is in the order of the log."""
-    return history.drop_duplicates(EVENT, keep="last").reset_index(drop=True)
+    latest = history.drop_duplicates(EVENT, keep="last") if len(history) > 1 else history
+    return latest.reset_index(drop=True)
 
 
 def posted(history: pd.DataFrame) -> pd.DataFrame:
@@ -104,6 +105,8 @@ def _ranked(frame: pd.DataFrame, context: Context) -> pd.DataFrame:
 
 
 def _withdrawals(stored: pd.DataFrame, applied: pd.DataFrame) -> pd.DataFrame:
+    if stored.empty:
+        return applied.iloc[:0].assign(waiting=False)
     stored = stored[stored["status"] != WITHDRAWN]
     versions = current(pd.concat([stored[applied.columns], applied[found_in(stored, applied, EVENT)]]))
     return _reversal(versions).assign(waiting=False)
