@@ -2,12 +2,12 @@ import gc
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
-import httpx
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from lastro.browser import hosts, installed
 from lastro.cli.main import app
-from tests.support import services
+from tests.support import scheduling, services, shortcuts
 from tests.support.market import SOURCES, market_on_loopback
 from tests.support.office import Office
 from tests.support.research import ask_without_prefect
@@ -31,6 +31,7 @@ settings.load_profile("seeded")
 # Prefect reads its settings when it is imported, so they are set before any test module is.
 _SESSION = Path(tempfile.mkdtemp(prefix="lastro-tests-"))
 _PREFECT_PORT = services.free_port()
+_STARTUP = ROOT / "tests" / "support" / "startup"
 _OURS = ("LASTRO_", "PREFECT_", "BRAPI_", "TAVILY_", "SERPER_", "BCB_")
 for _name in [name for name in os.environ if name.startswith(_OURS)]:
     del os.environ[_name]
@@ -40,7 +41,27 @@ os.environ.update(
     **{f"{source.upper()}_BASE_URL": f"http://127.0.0.1:{services.free_port()}" for source in SOURCES},
     PREFECT_HOME=str(_SESSION / "prefect"),
     PREFECT_API_URL=f"http://127.0.0.1:{_PREFECT_PORT}/api",
+    PYTHONPATH=os.pathsep.join(filter(None, [str(_STARTUP), os.environ.get("PYTHONPATH")])),
 )
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-store", action="store_true", help="run every case on both databases")
+
+
+def pytest_configure(config):
+    gc.set_threshold(200_000)
+    config.addinivalue_line("markers", "no_shortcuts: run every migration and every check afresh")
+    config.addinivalue_line("markers", "alternate_stores: share the cases between the two databases")
+    scheduling.use_groups(config)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("every_store") and (spare := scheduling.spare_cases(items)):
+        config.hook.pytest_deselected(items=list(spare))
+        items[:] = [item for item in items if item not in spare]
+    scheduling.arrange(items)
 
 
 def pytest_collection_finish():
@@ -61,6 +82,29 @@ def home(tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def _shortcuts(request):
+    """The tests of the store, of a migration, of a flow and those marked `no_shortcuts` take none."""
+    about_the_store = request.path.name == "test_store.py" or "migrat" in request.node.nodeid
+    end_to_end = request.path.parent.name == "flows"
+    wanted = not (about_the_store or end_to_end or request.node.get_closest_marker("no_shortcuts"))
+    with shortcuts.taken() if wanted else nullcontext():
+        yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _gated_at_the_end():
+    yield
+    shortcuts.gate_together()
+
+
+@pytest.fixture(autouse=True)
+def _undisturbed_random(request):
+    """Prefect's event socket pings with `random`, and Hypothesis would blame the strategy being drawn."""
+    if request.node.get_closest_marker("hypothesis") and (events := sys.modules.get("prefect.events.worker")):
+        events.EventsWorker.drain_all(timeout=30, at_exit=False)
 
 
 @pytest.fixture(scope="session")
@@ -87,7 +131,7 @@ def chromium(installed_chromium, home):
 
 @pytest.fixture(scope="session")
 def prefect():
-    with services.prefect_server(_SESSION / "server", _PREFECT_PORT) as url:
+    with services.prefect_server(_SESSION / "server", _PREFECT_PORT, lean=True) as url:
         yield url
 
 
@@ -98,7 +142,7 @@ def kept(prefect):
     def read(kind, run):
         chosen = {"flow_runs": {"id": {"any_": [run]}}}
         chosen = {"logs": {"flow_run_id": {"any_": [run]}}} if kind == "logs" else chosen
-        return httpx.post(f"{prefect}/{kind}/filter", json=chosen).raise_for_status().json()
+        return services.api.post(f"{prefect}/{kind}/filter", json=chosen).raise_for_status().json()
 
     return read
 

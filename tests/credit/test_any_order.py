@@ -86,6 +86,7 @@ def deliver(rng, groups, office, destination):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.alternate_stores
 def test_any_order_split_or_repetition_ends_in_the_same_records(
     seed, new_store, tmp_path, monkeypatch, serve
 ):

@@ -53,6 +53,7 @@ def test_each_currency_has_its_own_record(office):
 
 
 @pytest.mark.parametrize("days", list(permutations([1, 2, 3])))
+@pytest.mark.alternate_stores
 def test_the_latest_limit_by_date_wins_whatever_the_order_of_arrival(office, days):
     changed = []
     for day in days:

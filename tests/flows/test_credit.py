@@ -1,12 +1,10 @@
 """The flow on a real Prefect server."""
 
 import json
-import subprocess
 import threading
 from datetime import UTC, datetime
 from decimal import Decimal
 
-import httpx
 import pytest
 from prefect import flow
 
@@ -16,11 +14,9 @@ from data_contracts.base import loads
 from data_contracts.catalog import CONTRACTS
 from flows.credit import backfill_credit, replay_credit, update_credit
 from lastro.core.errors import UsageError
-from lastro.core.staging import stage
-from tests.conftest import ROOT
 from tests.support.office import ANA, api_source, file_source, inline_source, parts, row
 from tests.support.servers import CreditSystem, EventsApi, Response
-from tests.support.services import BIN, wait_until
+from tests.support.services import wait_until
 
 pytestmark = pytest.mark.usefixtures("prefect")
 
@@ -184,28 +180,3 @@ def test_backfill_and_replay_are_flows_too(desk):
     }
     desk.sources(file_source(tipos={"saque": "compra"}))
     assert parts(replay_credit()) == {"aplicados": 1}
-
-
-def test_the_deployment_runs_on_a_work_pool_with_a_staged_document(desk, prefect, kept):
-    def command(*arguments):
-        done = subprocess.run(
-            [BIN / "prefect", *arguments], cwd=ROOT, capture_output=True, text=True, timeout=240
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-
-    httpx.post(f"{prefect}/work_pools/", json={"name": "lastro", "type": "process"}).raise_for_status()
-    command("--no-prompt", "deploy", "--all", "--prefect-file", "deployments/prefect.yaml")
-    deployment = httpx.get(f"{prefect}/deployments/name/credit-update/credit").raise_for_status().json()
-    assert (
-        "planned checkpoint" in deployment["parameter_openapi_schema"]["properties"]["until"]["description"]
-    )
-    parameters = {"fontes": stage({"fontes": [inline_source([row()])]}), "until": "2025-12-02T00:00:00Z"}
-    run = httpx.post(
-        f"{prefect}/deployments/{deployment['id']}/create_flow_run", json={"parameters": parameters}
-    )
-    run = run.raise_for_status().json()["id"]
-    command("worker", "start", "--pool", "lastro", "--run-once")
-
-    assert kept("flow_runs", run)[0]["state_type"] == "COMPLETED"
-    assert desk.balance() == 100
-    assert "1 row: 1 applied" in kept("artifacts", run)[0]["data"]

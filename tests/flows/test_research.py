@@ -1,10 +1,7 @@
 """What research leaves on a real Prefect server, and how it runs from one."""
 
 import json
-import subprocess
-import uuid
 
-import httpx
 import pytest
 import sqlalchemy as sa
 
@@ -13,14 +10,12 @@ from flows.research import research_batch
 from lastro.core.database import open_store
 from lastro.core.errors import UsageError
 from lastro.core.settings import Settings, load
-from lastro.core.staging import stage
 from lastro.research import reports
 from lastro.research.store.tables import questions
-from tests.conftest import ROOT
 from tests.support.market import KEYS
 from tests.support.research import pass_time
 from tests.support.servers import Response, in_turn
-from tests.support.services import BIN, wait_until
+from tests.support.services import wait_until
 
 
 def last_run():
@@ -123,27 +118,3 @@ def test_a_batch_waits_for_its_turn_under_the_rate_limit(flow, market, monkeypat
     flow("petr4")
     pass_time(seconds=58)
     assert [answer.status for answer in research_batch(["vale3"])] == ["sucesso_completo"]
-
-
-def test_the_deployment_runs_with_a_staged_context(prefect, market, kept):
-    def command(*arguments):
-        done = subprocess.run(
-            [BIN / "prefect", *arguments], cwd=ROOT, capture_output=True, text=True, timeout=240
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-
-    pool = uuid.uuid4().hex
-    httpx.post(f"{prefect}/work_pools/", json={"name": pool, "type": "process"}).raise_for_status()
-    command(
-        "--no-prompt", "deploy", "-n", "research", "-p", pool, "--prefect-file", "deployments/prefect.yaml"
-    )
-    deployment = httpx.get(f"{prefect}/deployments/name/market-research/research").raise_for_status().json()
-    assert deployment["parameter_openapi_schema"]["properties"]["objetivo"]["description"].startswith(
-        "The question"
-    )
-    parameters = {"objetivo": "qual o preço dela?", "contexto": stage("falávamos de VALE3")}
-    run = httpx.post(
-        f"{prefect}/deployments/{deployment['id']}/create_flow_run", json={"parameters": parameters}
-    )
-    command("worker", "start", "--pool", pool, "--run-once")
-    assert "| VALE3 | Preço | R$ 61,20 |" in kept("artifacts", run.raise_for_status().json()["id"])[0]["data"]

@@ -19,7 +19,8 @@ def states():
 
 def test_each_group_has_its_lifetime(ask, new_store):
     new_store()
-    ask("preço, roe e dividendos pagos da petr4, selic, dólar e bitcoin")
+    for each in ("preço da petr4", "roe da petr4", "dividendos pagos da petr4", "selic", "dólar", "bitcoin"):
+        ask(each)
     ask("o que dizem os analistas da weg e onde fica a sede")
     ask(f"histórico da vale3 em {today().year - 2}")
     ask("histórico da vale3 no último mês")

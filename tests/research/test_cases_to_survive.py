@@ -144,16 +144,19 @@ def test_brapis_numbers_come_though_tavily_never_finishes(ask, market, drips):
     assert answer.metadados.confiabilidade_geral == round((2 * 100 + 1.5 * 50) / 3.5)
 
 
-@pytest.mark.parametrize(
-    ("caller", "new_store"),
-    [("flow", "sqlite"), ("ask", "sqlite"), ("ask", "postgresql")],
-    indirect=["new_store"],
-)
-def test_fifty_callers_at_once_make_one_outside_call(request, caller, market, new_store):
+def test_fifty_callers_at_once_make_one_outside_call(ask, market, new_store):
     new_store()
+    fifty_share_one_call(ask, market)
+
+
+def test_fifty_flow_runs_at_once_make_one_outside_call(flow, market):
+    fifty_share_one_call(flow, market)
+
+
+def fifty_share_one_call(caller, market):
     market.delay["tavily"] = 1
     with ThreadPoolExecutor(50) as callers:
-        answers = list(callers.map(request.getfixturevalue(caller), ["quais os riscos da vale"] * 50))
+        answers = list(callers.map(caller, ["quais os riscos da vale"] * 50))
     assert {answer.status for answer in answers} == {"sucesso_completo"}
     assert sum(a.recursos_consumidos.chamadas_api_externas for a in answers) == len(market.requests()) == 1
 

@@ -85,11 +85,13 @@ def test_brapi_gets_no_more_calls_at_once_than_it_takes(ask, market, monkeypatch
     if not keyed:
         monkeypatch.delenv("BRAPI_API_KEY")
     market.stocks["ITUB4"] = market.stocks["MGLU3"] = {"name": "X", "price": 1}
-    flying, seen = set(), []
+    flying, seen, together = set(), [], threading.Barrier(most, timeout=30)
 
     def counting(request):
         flying.add(threading.get_ident())
-        time.sleep(0.1 if most == 1 else 1)
+        if "PETR4" not in request.path:
+            together.wait()
+        time.sleep(0.1)
         seen.append(len(flying))
         flying.remove(threading.get_ident())
         return Response(market.brapi(request), headers={"x-brapi-concurrency-limit": announced or ""})

@@ -1,6 +1,8 @@
 """Stand-ins for a source's API and for a credit system, served on loopback."""
 
 import json
+import selectors
+import socket
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
@@ -102,6 +104,7 @@ def serving(answer, tls=None):
 
     class Server(ThreadingHTTPServer):
         request_queue_size = 128
+        timeout = 0
 
         def handle_error(self, request, client_address):
             pass  # a client that hangs up is part of several tests
@@ -111,12 +114,30 @@ def serving(answer, tls=None):
         server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.requests = []
     server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    try:
+    with server, _accepting(server):
         yield server
+
+
+@contextmanager
+def _accepting(server):
+    """`serve_forever` polls for its end. This sleeps until there is a connection or the block ends."""
+    ended, end = socket.socketpair()
+
+    def accept():
+        with selectors.DefaultSelector() as selector:
+            for each in (server, ended):
+                selector.register(each, selectors.EVENT_READ)
+            while all(key.fileobj is server for key, _ in selector.select()):
+                server.handle_request()
+
+    thread = threading.Thread(target=accept, daemon=True)
+    thread.start()
+    try:
+        yield
     finally:
-        server.shutdown()
-        server.server_close()
+        end.close()
+        thread.join()
+        ended.close()
 
 
 class EventsApi:

@@ -13,6 +13,22 @@ from pathlib import Path
 import httpx
 
 BIN = Path(sys.executable).parent
+api = httpx.Client(timeout=60, limits=httpx.Limits(max_keepalive_connections=0))  # a client costs 45 ms
+_LEAN_POSTGRES = " -F -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0 -c jit=off"
+_UNUSED_SERVICES = (
+    "CANCELLATION_CLEANUP",
+    "CLEANUP_RECONCILER",
+    "EVENT_PERSISTER",
+    "FOREMAN",
+    "LATE_RUNS",
+    "PAUSE_EXPIRATIONS",
+    "REPOSSESSOR",
+    "SCHEDULER",
+    "TRIGGERS",
+)
+_LEAN_SERVER = {f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _UNUSED_SERVICES} | {
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+}
 
 
 def free_port():
@@ -42,7 +58,7 @@ def postgres_server(*, durable=False):
             subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
 
         call("initdb", "-U", "lastro", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        options = f"-p {port} -h 127.0.0.1 -k {folder}" + ("" if durable else " -F")
+        options = f"-p {port} -h 127.0.0.1 -k {folder}" + ("" if durable else _LEAN_POSTGRES)
         call("pg_ctl", "-w", "-l", f"{folder}/log", "-o", options, "start")
         try:
             yield f"postgresql://lastro@127.0.0.1:{port}"
@@ -65,8 +81,8 @@ def background(command, log, **options):
 
 
 @contextmanager
-def prefect_server(home, port):
-    """Yields the API's URL once it answers."""
+def prefect_server(home, port, *, lean=False):
+    """Yields the API's URL once it answers. A `lean` one records runs, and schedules nothing."""
     environment = os.environ | {
         "PREFECT_HOME": str(home),
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -74,6 +90,7 @@ def prefect_server(home, port):
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
     }
+    environment |= _LEAN_SERVER if lean else {}
     home.mkdir(parents=True, exist_ok=True)
     command = [BIN / "prefect", "server", "start", "--no-ui", "--host", "127.0.0.1", "--port", str(port)]
     url = f"http://127.0.0.1:{port}/api"
@@ -82,7 +99,7 @@ def prefect_server(home, port):
         def answers():
             assert process.poll() is None, (home / "server.log").read_text()
             try:
-                return httpx.get(f"{url}/health").is_success
+                return api.get(f"{url}/health").is_success
             except httpx.TransportError:
                 return False
 

@@ -55,6 +55,7 @@ def test_saldo_and_pagamento_are_differences_and_limite_is_a_value(desk, system,
 
 
 @pytest.mark.parametrize("form", ["uuid", "composta"])
+@pytest.mark.alternate_stores
 def test_100_110_100_are_three_keys(office, system, api, form):
     for amount in ("100", "110", "100"):
         office.write("a.csv", row(amount, ref="1"))

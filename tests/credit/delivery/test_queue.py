@@ -181,6 +181,7 @@ def test_a_refusal_holds_up_its_client_alone_until_replay(office, serve, lote):
 
 
 @pytest.mark.parametrize("name", ["id", "idempotency_key"])
+@pytest.mark.alternate_stores
 def test_replay_by_id_or_key_frees_that_update_alone(office, serve, name):
     office.write("a.csv", row(), row(cpf=BIA))
     office.run(destino=to(serve(system := failing(422, ANA, BIA))))
