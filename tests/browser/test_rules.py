@@ -201,3 +201,18 @@ def test_no_report_is_verified_over_a_request_that_did_not_succeed(steps, change
     has_effects = changed or all(any(r.caused and r.status == 200 for r in each) for each in steps)
     assert (report.status(results, len(steps), finished=True) == "verified") == (sound and has_effects)
     assert ("✗" in report.report(results, len(steps), language)) != (sound and has_effects)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "chosen"),
+    [
+        (["trinidad", "Tobago"], ["Trinidad and Tobago"]),
+        (["Chile", "Sao Tome", "Principe"], ["Chile", "São Tomé e Príncipe"]),
+        (["Bonaire", "Eustatius", "Saba"], ["Bonaire, Eustatius, and Saba"]),
+        (["Sal", "Pimenta"], ["Sal", "Pimenta"]),
+        (["Chile", "Tobago"], ["Chile", "Tobago"]),
+    ],
+)
+def test_an_option_that_was_listed_in_pieces_is_one(wanted, chosen):
+    labels = ["Chile", "Trinidad and Tobago", "São Tomé e Príncipe", "Bonaire, Eustatius, and Saba"]
+    assert values.rejoined(wanted, [*labels, "Sal", "Pimenta", "Sal e Pimenta"]) == chosen

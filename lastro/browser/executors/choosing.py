@@ -97,6 +97,8 @@ def _choice(name: str) -> Query:
 
 
 def _select_natively(scene: Scene, element: Element, query: Query, wanted: list[str]) -> None:
+    if len(wanted) > 1:
+        wanted = values.rejoined(wanted, [option["label"] for option in scene.page.on(element, "options")])
     if len(wanted) > 1 and not scene.field(element)["multiple"]:
         raise StepError("single_choice", element=element.description)
     chosen = scene.patiently(lambda: dict(_option(scene, element, each) for each in wanted))

@@ -10,6 +10,7 @@ from lastro.core.text import unaccented
 
 _AMOUNT = re.compile(r"(-?)(\d+|\d{1,3}(?:\.\d{3})+|\d{1,3}(?:,\d{3})+)(?:[.,](\d{1,2}))?")
 _DECORATION = re.compile(r"[\s.\-/()_:]")
+_LISTING = re.compile(r",? (?:and|e) |, ")
 _MODIFIERS = {
     "ctrl": "Control",
     "control": "Control",
@@ -91,3 +92,16 @@ def key_name(text: str) -> str | None:
     name = _KEYS.get(unaccented(key).replace(" ", "") or key)
     name = name or (key.lower() if held else key) * (len(key) == 1 and key.isascii() and key.isprintable())
     return "+".join([*modifiers, name]) if name and all(modifiers) else None
+
+
+def rejoined(wanted: list[str], labels: list[str]) -> list[str]:
+    """Mends "Trinidad and Tobago", which an instruction lists as two. Values that are all options stay."""
+    by_parts = {tuple(_LISTING.split(unaccented(label))): label for label in labels}
+    plain, mended, start = [unaccented(value) for value in wanted], [], 0
+    if all((value,) in by_parts for value in plain):
+        return wanted
+    while start < len(wanted):
+        end = next((n for n in range(len(plain), start + 1, -1) if tuple(plain[start:n]) in by_parts), None)
+        mended.append(by_parts[tuple(plain[start:end])] if end else wanted[start])
+        start = end or start + 1
+    return mended
