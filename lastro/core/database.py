@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,7 @@ class Store:
 def open_store(settings: Settings) -> Iterator[Store]:
     url = store_url(settings)
     with _translated(url):
-        connection = _engine(url, _BUSY_SECONDS, poolclass=sa.NullPool).connect()
+        connection = _unpooled(url).connect()
     try:
         store = Store(connection)
         _migrate(store)
@@ -116,7 +117,7 @@ class StorePool:
     def _ready(self, url: sa.URL) -> sa.Engine:
         with self._guard:
             if not self._engine or (self._engine.url, self._process) != (url, os.getpid()):
-                with _engine(url, _BUSY_SECONDS, poolclass=sa.NullPool).connect() as connection:
+                with _unpooled(url).connect() as connection:
                     _migrate(Store(connection))
                 if self._engine:
                     self._engine.dispose(close=self._process == os.getpid())
@@ -150,6 +151,12 @@ def take_turn(connection: sa.Connection, number: int) -> None:
 def upsert(connection: sa.Connection, table: sa.Table) -> Any:
     """An insert that takes `on_conflict_do_…` in either dialect."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+
+
+@lru_cache(maxsize=4)
+def _unpooled(url: sa.URL) -> sa.Engine:
+    """It holds no connection, and is kept for the SQL that it has compiled."""
+    return _engine(url, _BUSY_SECONDS, poolclass=sa.NullPool)
 
 
 def _engine(url: sa.URL, busy_seconds: int, **pool: Any) -> sa.Engine:

@@ -181,7 +181,7 @@ def test_a_batch_waits_out_pauses_while_they_help(market):
 
 
 def test_a_batch_gives_up_on_a_source_whose_pauses_do_not_help(market):
-    market.fail("brapi", answer=Response({"error": True}, 429, {"Retry-After": "0.5"}))
+    market.fail("brapi", answer=Response({"error": True}, 429, {"Retry-After": "1"}))
     answers = answer_all([{"objetivo": f"AAA{c}3", "fontes_preferidas": ["brapi"]} for c in "ABCDEFGHIJKL"])
     assert ({answer.status for answer in answers}, len(market.requests()) <= 16) == ({"falha_total"}, True)
 
@@ -197,8 +197,8 @@ def test_a_source_that_makes_its_calls_wait_holds_back_no_other(market):
 
 def test_a_call_still_queued_at_the_deadline_is_answered_by_a_fresh_entry(ask, market):
     ask("vale3")
-    market.delay["brapi"] = 2
-    answer = ask("cotação", tickers=[*(f"AAA{c}3" for c in "ABCDEF"), "VALE3"], timeout=1)
+    market.delay["brapi"] = 4
+    answer = ask("cotação", tickers=[*(f"AAA{c}3" for c in "ABCDEF"), "VALE3"], timeout=2.5)
     assert (answer.dados.dados_numericos.ticker, answer.dados.dados_numericos.fonte) == ("VALE3", "Brapi")
     assert len(market.requests("brapi")) == 5
 
