@@ -19,6 +19,7 @@ from data_contracts import (
     research_replies,
     research_reports,
     service,
+    service_credit,
 )
 
 CONTRACTS: dict[str, type[BaseModel]] = {
@@ -73,5 +74,16 @@ CONTRACTS: dict[str, type[BaseModel]] = {
     "service.envelope": service.Envelope,
     "service.envelope-reply": service.RespostaEnvelope,
     "service.agent": service.Agente,
+    "service.credit-run": service_credit.ExecucaoCredito,
+    "service.credit-runs": service_credit.ExecucoesCredito,
+    "service.credit-search": service_credit.BuscaRegistros,
+    "service.credit-records": service_credit.PaginaRegistros,
+    "service.credit-pending": service_credit.PaginaPendencias,
+    "service.credit-summary": service_credit.ResumoCarteira,
+    "service.credit-history": service_credit.HistoricoRegistro,
+    "service.credit-replay": service_credit.PedidoReprocessamento,
+    "service.credit-discard": service_credit.PedidoDescarte,
+    "service.credit-fix": service_credit.PedidoCorrecao,
+    "service.credit-fixes": service_credit.PaginaCorrecoes,
     "doctor": doctor.Diagnostico,
 }
