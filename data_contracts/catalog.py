@@ -20,6 +20,7 @@ from data_contracts import (
     research_reports,
     service,
     service_credit,
+    service_health,
 )
 
 CONTRACTS: dict[str, type[BaseModel]] = {
@@ -85,5 +86,10 @@ CONTRACTS: dict[str, type[BaseModel]] = {
     "service.credit-discard": service_credit.PedidoDescarte,
     "service.credit-fix": service_credit.PedidoCorrecao,
     "service.credit-fixes": service_credit.PaginaCorrecoes,
+    "service.readiness": service_health.Prontidao,
+    "service.health": service_health.Saude,
+    "service.alerts": service_health.Alertas,
+    "service.logs": service_health.Logs,
+    "service.clean-up": service_health.Limpeza,
     "doctor": doctor.Diagnostico,
 }
