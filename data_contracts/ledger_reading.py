@@ -47,6 +47,7 @@ class Duvida(Contract):
     campo: Campo
     motivo: Motivo
     opcoes: list[str] = Field(default=[], description="The rival readings, as a user would read them.")
+    periodo: tuple[date, date] | None = Field(default=None, description="The days that a vague date spans.")
 
 
 class Ajuste(Contract):
@@ -81,6 +82,7 @@ class Leitura(Contract):
     intencao: Intencao
     rascunhos: list[Rascunho] = []
     ajuste: Ajuste | None = None
+    por_tipo: dict[Tipo, Ajuste] = Field(default={}, description="`ajuste`, for an entry of a known type.")
     alvo: list[str] = Field(default=[], description='Folded words that name an entry: "desfaz o uber".')
     alvo_valor: Positive | None = Field(default=None, description='Likewise: "apaga o de 45".')
     alvo_todos: bool = Field(default=False, description='The whole last message: "desfaz os dois".')

@@ -85,3 +85,8 @@ def test_a_correction_is_dropped_if_its_entry_changed_meanwhile(ana):
     ana.results("uber 45", "era 54.000")
     Chat(session="web").say("era 46")
     assert (ana.say("sim").resultado, ana.booked()) == ("cancelar", ["46.00 Transporte"])
+
+
+def test_a_new_description_changes_nothing_else_and_teaches_nothing(ana):
+    ana.results("padaria 20", "muda a descrição para Cinema com a Bia", "padaria 5")
+    assert ana.booked("categoria", "descricao") == ["Alimentação Cinema com a Bia", "Alimentação padaria"]

@@ -126,3 +126,42 @@ def test_the_day_is_the_users(ana, monkeypatch):
     monkeypatch.setenv("LASTRO_LEDGER_ZONE", "America/Manaus")
     ana.say("uber 3,33", at="2026-03-19T03:30:00Z")
     assert ana.booked("valor", "data") == ["1.11 2026-03-18", "3.33 2026-03-18", "2.22 2026-03-19"]
+
+
+@pytest.mark.parametrize(
+    ("period", "answers", "day"),
+    [
+        ("em janeiro", ["dia 5"], "2026-01-05"),
+        ("em dezembro", ["20"], "2025-12-20"),
+        ("mês retrasado", ["dia 31"], "2026-01-31"),
+        ("mês passado", ["dia 30", "dia 3"], "2026-02-03"),
+        ("mês passado", ["sexta", "6"], "2026-02-06"),
+        ("mês passado", ["na verdade foi ontem"], "2026-03-17"),
+        ("semana retrasada", ["terça"], "2026-03-03"),
+    ],
+)
+def test_a_day_falls_within_the_period_that_was_said(ana, period, answers, day):
+    ana.results(f"gastei 85 no dentista {period}", *answers)
+    assert ana.booked("data") == [day]
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "529.982.247-25",
+        "52998224725",
+        "11.222.333/0001-81",
+        "(11) 98765-4321",
+        "11 98765-4321",
+        "+5511987654321",
+        "987654321",
+        "4111 1111 1111 1111",
+        "ze77@example.com",
+        "123e4567-e89b-12d3-a456-426614174000",
+    ],
+)
+def test_an_identifier_is_no_amount_and_is_not_quoted(ana, key):
+    assert ana.say(f"paguei o aluguel pro {key}").mensagem == "Qual foi o valor?"
+    asked = ana.say(f"uber 20 e 35 pro zequinha {key}").mensagem
+    assert ("zequinha" in asked, key[4:7] in asked, ana.say("bar").resultado) == (True, False, "registrar")
+    assert ana.booked("valor") == ["20.00", "35.00"]

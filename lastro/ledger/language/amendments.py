@@ -11,11 +11,12 @@ from lastro.core.text import unaccented
 from lastro.ledger.language.amounts import exact_amount, price_of
 from lastro.ledger.language.categories import categorise, named
 from lastro.ledger.language.cues import TRANSACTING
+from lastro.ledger.language.dates import within
 from lastro.ledger.language.drafts import direction, stated
 from lastro.ledger.language.roles import separates
 from lastro.ledger.language.tokens import Token, at
 from lastro.ledger.language.wording import describe, tidy, words_of
-from lastro.ledger.model import Learned
+from lastro.ledger.model import Category, Learned
 
 _SURE = (
     r"na verdade|na real|corrigindo|correcao|errei|quer dizer|digo|me enganei|(?:ta|esta|digitei"
@@ -74,11 +75,62 @@ _ABOUT_THE_ENTRY = frozenset(
 )
 _TYPES: dict[str, Tipo] = {"despesa": "despesa", "gasto": "despesa", "saida": "despesa", "saiu": "despesa"}
 _TYPES |= {"receita": "receita", "entrada": "receita", "ganho": "receita", "recebimento": "receita"}
+_DIRECTIONS: tuple[Tipo, ...] = ("despesa", "receita")
 _CATEGORY_NAMES = frozenset(unaccented(name).split()[0] for names in CATEGORIES.values() for name in names)
 
 
-def adjustment(
-    text: str, tokens: list[Token], today: date, learned: Learned, expected: Sequence[Campo] = ()
+def answer(
+    text: str, tokens: list[Token], today: date, learned: Learned, expecting: Sequence[Duvida]
+) -> Leitura:
+    """An answer changes the draft's type only by saying so: after "recebi 400", "padaria" is no expense."""
+    if period := next((doubt.periodo for doubt in expecting if doubt.periodo), None):
+        for token in tokens:
+            token.when = token.when and within(token.when, period)
+    said = _adjustment(text, tokens, today, learned, [doubt.campo for doubt in expecting])
+    by_type = _by_type(said, tokens, learned)
+    for tipo, ajuste in by_type.items():
+        if ajuste.tipo not in (tipo, "transferencia"):
+            by_type[tipo] = ajuste.model_copy(update=dict.fromkeys(Category._fields))
+    return Leitura(intencao="responder", ajuste=said, por_tipo=by_type)
+
+
+def _by_type(said: Ajuste, tokens: list[Token], learned: Learned) -> dict[Tipo, Ajuste]:
+    """The fragment as said of an expense and of an income, unless it states the type itself."""
+    rest = _without_talk_of_the_entry(tokens)
+    if said.tipo == "transferencia" or _stated_type(rest, has_an_amount=bool(said.valor)):
+        return {}
+    if not _names_a_thing(rest):
+        return {}
+    found = {tipo: _category(rest, tipo, learned) for tipo in _DIRECTIONS}
+    return {
+        tipo: said.model_copy(update=category._asdict()) if category else said
+        for tipo, category in found.items()
+    }
+
+
+def _without_talk_of_the_entry(tokens: list[Token]) -> list[Token]:
+    return [token for token in tokens if token.word not in _ABOUT_THE_ENTRY or token.has("name")]
+
+
+def _names_a_thing(tokens: list[Token]) -> bool:
+    return any((token.is_content or token.has("thing")) and token.word not in _TYPES for token in tokens)
+
+
+def _stated_type(tokens: list[Token], *, has_an_amount: bool) -> Tipo | None:
+    says_more = has_an_amount or any(token.is_content and token.word not in _TYPES for token in tokens)
+    is_another_sense = says_more and any(token.word in ("saiu", "entrada") for token in tokens)
+    chosen = [_TYPES[token.word] for token in tokens if token.word in _TYPES and not token.role]
+    return chosen[0] if chosen and not is_another_sense else direction(tokens)
+
+
+def _category(tokens: list[Token], tipo: Tipo | None, learned: Learned) -> Category | None:
+    words = words_of(tokens)
+    taught = categorise(words, tipo, learned) if learned and not _is_a_category_name(tokens) else None
+    return taught.category if taught and taught.learned else named(words, tipo)
+
+
+def _adjustment(
+    text: str, tokens: list[Token], today: date, learned: Learned, expected: Sequence[Campo]
 ) -> Ajuste:
     """What a fragment states, and no more."""
     if expected[:1] == ["parcelas"] or (
@@ -97,16 +149,10 @@ def adjustment(
     ):
         fields["competencia"] = None
         fields["duvidas"].append(Duvida(campo="data", motivo="vago"))
-    rest = [token for token in tokens if token.word not in _ABOUT_THE_ENTRY or token.has("name")]
-    says_more = any(token.is_content and token.word not in _TYPES for token in rest)
-    chosen = [_TYPES[token.word] for token in rest if token.word in _TYPES and not token.role]
-    if fields["valor"] is not None or says_more:
-        chosen = [tipo for tipo in chosen if not any(token.word in ("saiu", "entrada") for token in rest)]
-    fields["tipo"] = tipo = chosen[0] if chosen else direction(rest)
-    if says_more or any(token.has("thing") and token.word not in _TYPES for token in rest):
-        words = words_of(rest)
-        taught = categorise(words, tipo, learned) if learned else None
-        category = taught.category if taught and taught.learned else named(words, tipo)
+    rest = _without_talk_of_the_entry(tokens)
+    fields["tipo"] = tipo = _stated_type(rest, has_an_amount=fields["valor"] is not None)
+    if _names_a_thing(rest):
+        category = _category(rest, tipo, learned)
         fields.update(category._asdict() if category else {})
         if not (category and _is_a_category_name(rest)):
             fields["descricao"] = describe(text, rest)
@@ -175,7 +221,9 @@ def new_description(text: str, opened: re.Match[str]) -> Leitura | None:
         description = description[1:-1]
     target = [unaccented(found["target"])] if found["target"] else []
     target = [word for word in target if word not in _ABOUT_THE_ENTRY]
-    return Leitura(intencao="corrigir", ajuste=Ajuste(descricao=tidy(description)), alvo=target)
+    return Leitura(
+        intencao="corrigir", ajuste=Ajuste(descricao=tidy(description), renomeia=True), alvo=target
+    )
 
 
 def correction(
@@ -203,7 +251,7 @@ def correction(
         t for t in change if t.role == "dropped" and t.value
     ]
     fields = [_FIELDS[token.word] for token in tokens if token.word in _FIELDS]
-    ajuste = adjustment(text, change, today, learned, fields)
+    ajuste = _adjustment(text, change, today, learned, fields)
     if ajuste.descricao and not ajuste.categoria:
         if not is_sure and ajuste == Ajuste(descricao=ajuste.descricao) and at(change, 0).word != "era":
             return None
@@ -212,12 +260,19 @@ def correction(
         ajuste = ajuste.model_copy(update={"duvidas": doubts})
     if not is_sure and ajuste == Ajuste():
         return None
+    ajuste = ajuste.model_copy(update={"descricao": ""})
     return Leitura(
         intencao="corrigir",
-        ajuste=ajuste.model_copy(update={"descricao": ""}),
+        ajuste=ajuste,
+        por_tipo={tipo: _settled(one) for tipo, one in _by_type(ajuste, change, learned).items()},
         alvo=target,
         alvo_valor=exact_amount(former[0]) if former else None,
     )
+
+
+def _settled(said: Ajuste) -> Ajuste:
+    doubts = [doubt for doubt in said.duvidas if not (said.categoria and doubt.campo == "categoria")]
+    return said.model_copy(update={"duvidas": doubts})
 
 
 def _pivot(tokens: list[Token], *, is_an_order: bool) -> int | None:

@@ -115,7 +115,7 @@ def _days_numbered(day: int, today: date) -> Iterator[date]:
 def _day_of_month(found: Match[str], today: date) -> When:
     weekday = _WEEKDAYS.get(found.groupdict().get("weekday", ""))
     days = (day for day in _days_numbered(_ordinal(found["day"]), today) if weekday in (None, day.weekday()))
-    return next((When(day, assumed=True) for day in days), IMPOSSIBLE)
+    return next((When(day, assumed=True, day_of_month=True) for day in days), IMPOSSIBLE)
 
 
 def _year(found: Match[str], today: date) -> int | None:
@@ -202,6 +202,21 @@ def _near_period(found: Match[str], today: date) -> When:
     return When(month=f"{_months_back(today, back):%Y-%m}")
 
 
+def _some_day_of_a_week(found: Match[str], today: date) -> When:
+    monday = today - timedelta(today.weekday() + (14 if "retrasada" in found[0] else 7))
+    return When(monday, "vago", period=(monday, monday + timedelta(6)))
+
+
+def _some_day_of_a_month(found: Match[str], today: date) -> When:
+    if name := found.groupdict().get("month"):
+        month = MONTHS[name]
+        first = date(_year(found, today) or today.year - (month > today.month), month, 1)
+    else:
+        first = _months_back(today, 2 if "retrasado" in found[0] else 1)
+    last = first.replace(day=monthrange(first.year, first.month)[1])
+    return When(None if name else first, "vago", period=(first, min(last, today)))
+
+
 def _back(days: int) -> Reader:
     return lambda _, today: When(today - timedelta(days))
 
@@ -234,6 +249,8 @@ RULES: list[tuple[str, str, Reader]] = [
     ("mes", r"mes (?:passado|retrasado) (?:, )?(?:no )?dia DAY", _day_of_a_near_month),
     ("MONTH", r"(?:dia )?DAY (?:de|/|-) MONTHYEAR", _calendar),
     ("MONTH", r"(?:dia |em |^)DAY MONTHYEAR(?= .*[\d#]|$)", _calendar),
+    ("MONTH", r"em FULLMONTHYEAR (?:, )?(?:no )?dia DAY", _calendar),
+    ("MONTH", r"dia DAY (?:, )?em FULLMONTHYEAR", _calendar),
     ("dia", r"dia DAY do (?P<month>\d\d?)YEAR", _calendar),
     ("semana", r"WEEKDAY (?:d?a LASTWEEK|da semana retrasada|THIS semana)", _weekday_of_a_week),
     ("semana", r"(?:LASTWEEK|semana retrasada|THIS semana) (?:, )?(?:n[ao] )?WEEKDAY", _weekday_of_a_week),
@@ -258,25 +275,25 @@ RULES: list[tuple[str, str, Reader]] = [
     ("dia", r"(?<!por )(?<!bom )(?<!todo )dia (?!um )DAY", _day_of_month),
     ("WEEKDAY", r"(?:ultim[ao] )?WEEKDAY(?: passad[ao]| agora)?", _weekday),
     ("mes", r"(?:do|ref(?:erente)? ao) mes (?:passado|que vem)|des[st]e mes", _near_period),
-    ("semana", r"LASTWEEK", lambda _, today: When(today - timedelta(today.weekday() + 7), "vago")),
-    ("mes", r"mes (?:passado|anterior)", lambda _, today: When(_months_back(today, 1), "vago")),
+    ("semana", r"LASTWEEK|semana retrasada", _some_day_of_a_week),
+    ("mes", r"mes (?:passado|anterior|retrasado)", _some_day_of_a_month),
+    ("MONTH", r"no mes de MONTHYEAR", _some_day_of_a_month),
     (
         "dia dias semana semanas mes meses ano fds findi feriado carnaval pascoa"
         " lembro tempo tempos tempinho recentemente",
         r"(?:um )?dia desses|outro dia|n?ess?[et]s dias|(?:(?:ha|faz|tem) )?(?:uns |alguns |umas |algumas )?"
         r"(?:dias|semanas|meses|tempos?) atras|(?:ha|faz|tem) (?:uns |alguns |um |algum |umas )?(?:dias"
         r"|semanas|meses|tempo|tempinho)"
-        r"|(?:semana|mes|ano) (?:retrasad[ao]|passado)|n?es[st][ae] (?:semana|mes|ano)|recentemente"
+        r"|ano (?:retrasado|passado)|n?es[st][ae] (?:semana|mes|ano)|recentemente"
         r"|(?:no|n?es[st]e|ultimo|^) ?(?:fi(?:m|nal) de semana|fds|findi|feriado|carnaval)(?: passado)?"
         r"|na pascoa"
         r"|(?:comeco|inicio|fim|final|meio) d[aoe] (?:semana passada|mes|ano)|(?:comeco|inicio"
         r"|meio) da semana"
-        r"|\S+ dia util|ultimo dia d[oe] \S+|na outra semana|(?<=nao lembro )(?:quando|o dia)"
-        r"|no mes de MONTH",
+        r"|\S+ dia util|ultimo dia d[oe] \S+|na outra semana|(?<=nao lembro )(?:quando|o dia)",
         _always(_VAGUE),
     ),
-    ("MONTH", r"(?:em|(?:comeco|inicio|fim|final|meados) de) FULLMONTHYEAR", _always(_VAGUE)),
-    ("MONTH", r"^FULLMONTH(?= (?:, |eu )?(?:gastei|paguei|comprei|recebi|vendi))", _always(_VAGUE)),
+    ("MONTH", r"(?:em|(?:comeco|inicio|fim|final|meados) de) FULLMONTHYEAR", _some_day_of_a_month),
+    ("MONTH", r"^FULLMONTH(?= (?:, |eu )?(?:gastei|paguei|comprei|recebi|vendi))", _some_day_of_a_month),
     ("MONTH", r"(?<!rio )(?:(?:do mes )?de|ref(?:erente)?(?: a| \.)?) MONTHYEAR", _period),
     ("MONTH", r"(?<!pro )(?<!do )(?<!o )(?<!de )FULLMONTHYEAR", _period),
 ]

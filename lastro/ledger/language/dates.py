@@ -1,7 +1,7 @@
 """Finds what a message says of time."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 from lastro.ledger.language.cues import CUES
 from lastro.ledger.language.date_phrases import (
@@ -123,6 +123,21 @@ def _is_a_ratio(tokens: list[Token], index: int, numbers: list[int], is_announce
         return False
     is_a_fraction = tokens[index].word in ("1/2", "1/4", "3/4") and at(tokens, index + 1).kind == "word"
     return is_a_fraction or any(token.word in CUES["part"] for token in tokens[max(index - 5, 0) : index + 2])
+
+
+def within(when: When, period: tuple[date, date]) -> When:
+    """A bare day or weekday as one of the period's: "dia 5", said of "mês passado"."""
+    if not when.day or not (when.weekday or when.day_of_month):
+        return when
+    first, last = period
+    days = [first + timedelta(count) for count in range((last - first).days + 1)]
+    if when.weekday:
+        days = [day for day in days if day.weekday() == when.day.weekday()]
+    else:
+        days = [day for day in days if day.day == when.day.day]
+    if len(days) == 1:
+        return When(days[0], weekday=when.weekday)
+    return When(doubt="vago" if days else "ambiguo", period=period)
 
 
 def settle(times: list[When]) -> When | None:

@@ -91,7 +91,8 @@ def _date(fields: Fields, dates: list[Token], today: date) -> None:
     if when.doubt not in (None, "proposto") or not when.day:
         rivals = sorted({other.day for other in times if other.day}) if when.doubt == "ambiguo" else []
         options = [f"{day:%d/%m/%Y}" for day in rivals]
-        fields["duvidas"].append(Duvida(campo="data", motivo=when.doubt or "vago", opcoes=options))
+        doubt = Duvida(campo="data", motivo=when.doubt or "vago", opcoes=options, periodo=when.period)
+        fields["duvidas"].append(doubt)
         return
     fields["data"] = when.day
     if when.doubt or (today - when.day).days > _OLDEST_DAYS:

@@ -28,7 +28,6 @@ def read(
     """`expecting` is the open question's doubts, which let a fragment such as "450" be its answer."""
     if len(text) > MAX_MESSAGE_CHARACTERS:
         return _refusal("ininteligivel")
-    expected = [doubt.campo for doubt in expecting]
     words = tokenize(text)
     if command := commands.short_command(words, expecting):
         return command
@@ -36,7 +35,7 @@ def read(
         return _read(text[start:], tokenize(text[start:]), today, learned, []).model_copy(
             update={"cancela": True}
         )
-    return _read(text, words, today, learned, expected)
+    return _read(text, words, today, learned, expecting)
 
 
 def analyse(words: list[Token], today: date, *, bare_date: bool = False) -> list[Token]:
@@ -46,7 +45,10 @@ def analyse(words: list[Token], today: date, *, bare_date: bool = False) -> list
     return mark_relations(mark_roles(mark_cues(tokens), today))
 
 
-def _read(text: str, words: list[Token], today: date, learned: Learned, expected: list[Campo]) -> Leitura:
+def _read(
+    text: str, words: list[Token], today: date, learned: Learned, expecting: Sequence[Duvida]
+) -> Leitura:
+    expected = [doubt.campo for doubt in expecting]
     if order := commands.undo_opening(words):
         rest = [word for word in words if word.start >= order[0]]
         return commands.undo(order[1], commands.spoken(rest, "?"), analyse(rest, today))
@@ -73,9 +75,7 @@ def _read(text: str, words: list[Token], today: date, learned: Learned, expected
     judge(clauses)
     entries = group(clauses)
     if expected and _is_an_answer(clauses, entries, expected):
-        return Leitura(
-            intencao="responder", ajuste=amendments.adjustment(text, tokens, today, learned, expected)
-        )
+        return amendments.answer(text, tokens, today, learned, expecting)
     entries = [entry for entry in entries if _is_a_transaction(entry)]
     if refusal := next((clause.refusal for clause in clauses if clause.refusal), None):
         entries = [

@@ -12,6 +12,8 @@ _NOISE = frozenset(":-=()*_\"'~…")
 _MEANS = METHODS | {"card"}
 _MOST_OF_A_THING = 30
 _LONGEST_CLAUSE = 25
+_SHARE_CLASSES = frozenset({3, 4, 5, 6, 11, 34})
+_LEADS_A_PRICE = ACTING | METHODS | {"thing", "link", "joins", "expense", "income", "came_to", "is", "total"}
 _RIDE_APP_AFTER = frozenset({"um", "o", "no", "na", "do", "da", "pelo", "pela", "de", "app", "taxi"})
 _BUYING = frozenset({"comprei", "compramos", "vendi", "pedi", "tomei", "comi", "bebi", "peguei"})
 
@@ -110,6 +112,9 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
     ):
         token.role, before.role = "quantity", "dropped"
         token.tag("multiplies")
+    elif _is_a_ticker(tokens, index):
+        token.role, before.role = "label", "label"
+        before.tags = frozenset()
     elif _is_a_model(token, before) or _is_a_size(token, after):
         token.role = "label"
     elif before.has("part") and after.word == "de" and token.value <= at(tokens, index + 2).value <= 420:
@@ -152,11 +157,27 @@ def _is_a_size(token: Token, after: Token) -> bool:
     )
 
 
+def _is_a_ticker(tokens: list[Token], index: int) -> bool:
+    """Tells "VALE3" and "dividendos da PETZ3" from "cafe4"."""
+    token, name = tokens[index], at(tokens, index - 1)
+    if (
+        name.end != token.start
+        or name.kind != "word"
+        or len(name.word) != 4
+        or token.value not in _SHARE_CLASSES
+    ):
+        return False
+    is_about_shares = any(other.has("market") for other in tokens)
+    return is_about_shares or not name.has("thing", "expense", *ACTING)
+
+
 def _is_a_model(token: Token, before: Token) -> bool:
     is_glued = before.kind == "word" and before.end == token.start and before.word != "x"
     if is_glued and len(before.word) <= 2 and not before.has("link", "expense", *ACTING, *METHODS):
         return True
     if is_glued and before.word in ("a", "c", "d", "e", "p"):
+        return True
+    if is_glued and not before.role and not before.has(*_LEADS_A_PRICE):
         return True
     return before.has("model") and token.value < 100
 
@@ -262,6 +283,8 @@ def _is_plainly_a_label(tokens: list[Token], index: int, is_a_year: bool) -> boo
     before = at(tokens, index - 1)
     if is_a_year and beside(tokens, index, -1, "link").has("annual"):
         return True
+    if before.word == "final" and len(tokens[index].word) == 4 and at(tokens, index - 2).word != "valor":
+        return any(token.role == "payment" or token.has("bank") for token in tokens)
     is_an_address = before.has("address") and at(tokens, index - 2).word in ("do", "da", "o")
     return is_an_address or (before.has("part") and tokens[index].value <= 12)
 

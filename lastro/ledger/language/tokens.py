@@ -17,9 +17,23 @@ Kind = Literal["word", "number", "ordinal", "figures", "time", "mark"]
 Role = Literal["", "amount", "instalments", "quantity", "percent", "label", "date", "payment", "dropped"]
 
 _LETTER = r"(?:[^\W\d_]|[\u0300-\u036f])"
+_IDENTIFIER = r"""
+      [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}                                     # a random Pix key
+    | (?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z]{2,10}){1,3}                     # an e-mail
+    | [0-9]{2}\.?[0-9]{3}\.?[0-9]{3}/[0-9]{4}-?[0-9]{2}(?![0-9])                      # a CNPJ
+    | [0-9*]{3}[. ]?[0-9*]{3}[. ]?[0-9*]{3}[-/][0-9*]{2}(?![0-9])                     # a CPF
+    | (?<![$][ ])(?<![$])[0-9]{3}(?:\.[0-9]{3}\.[0-9]{3}\.|[ ][0-9]{3}[ ][0-9]{3}[ ])[0-9]{2}(?![0-9])
+    | (?:[0-9*x•]{4}[ .-]){3}[0-9]{4}(?![0-9]) | [*•]{2,12}[ ]?[0-9]{4}(?![0-9*]|[.,][0-9])  # a card
+    | (?:\+55[ ]?)?(?:\([0-9]{2}\)[ ]?9?[ ]?[0-9]{4}[ -]?[0-9]{4}                     # a telephone
+        | (?:[1-9]{2}[ ])?(?:9[0-9]{4}[ -]?[0-9]{4} | 9[ ][0-9]{4}-[0-9]{4}
+            | [2-5][0-9]{3}(?<!00)-(?!20[0-9][0-9])[0-9]{4}))(?![0-9]|[.,][0-9])
+    | [0-9]{5,12}-[0-9]{1,3}(?![0-9]|[.,][0-9])                                       # an account or a CEP
+    | (?<![$][ ])(?<![$])\+?[0-9]{10,48}(?![0-9]|[.,][0-9])                           # any, unpunctuated
+"""
 _TOKEN = re.compile(
     rf"""
-      (?P<code>(?:https?://|www\.)\S+ | (?<!\S)[=@][^\s(+*|!]{{0,40}}[(+*|!]\S* | </?[a-z][^<>\n]{{0,80}}>
+      (?P<identifier>{_IDENTIFIER})
+    | (?P<code>(?:https?://|www\.)\S+ | (?<!\S)[=@][^\s(+*|!]{{0,40}}[(+*|!]\S* | </?[a-z][^<>\n]{{0,80}}>
         | (?<=[a-z])\([0-9]{{1,2}}\))
     | (?P<bullet>(?:^|(?<=\n))[0-9]{{1,2}}[.)](?=[ ][^\W\d]) | (?<=[0-9][ ])[0-9]\)(?=[ ][^\W\d]))
     | (?P<figures>[0-9]{{1,4}}(?:/[0-9]{{1,4}}){{1,2}}(?![0-9])
@@ -61,6 +75,8 @@ class When(NamedTuple):
     weekday: bool = False
     month: str | None = None
     ahead: bool = False
+    day_of_month: bool = False
+    period: tuple[date, date] | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -114,6 +130,8 @@ def tokenize(text: str) -> list[Token]:
         kind, typed = found.lastgroup, found[0]
         if kind == "word":
             token = Token(_standard(typed), "word", *found.span())
+        elif kind == "identifier":
+            token = Token("§", "mark", *found.span(), role="dropped")
         elif kind in ("code", "bullet"):
             token = Token("§" if kind == "code" else "\n", "mark", *found.span())
         else:

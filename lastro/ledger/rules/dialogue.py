@@ -53,7 +53,10 @@ def decide(reading: Leitura, context: Context, new_id: NewId) -> Decision:
 class _Turn:
     def __init__(self, reading: Leitura, context: Context, new_id: NewId) -> None:
         self._reading, self._context, self._new_id = reading, context, new_id
-        self._said = reading.ajuste or Ajuste()
+
+    def _said_of(self, draft: Rascunho) -> Ajuste:
+        said = self._reading.ajuste or Ajuste()
+        return self._reading.por_tipo.get(draft.tipo, said) if draft.tipo else said
 
     def alone(self) -> Decision:
         match self._reading.intencao:
@@ -120,8 +123,11 @@ class _Turn:
 
     def _answered(self, dialogue: Dialogo, index: int, lead: str = "Não entendi.") -> Decision:
         draft = dialogue.rascunhos[index]
-        changed = amending.amended(draft, self._said)
-        teaches = self._said.categoria and (dialogue.corrige or draft.desconhecido or draft.categoria)
+        said = self._said_of(draft)
+        if dialogue.corrige and not dialogue.perguntas:
+            said = amending.total_or_part(draft, said)
+        changed = amending.amended(draft, said)
+        teaches = said.categoria and (dialogue.corrige or draft.desconhecido or draft.categoria)
         dialogue = dialogue.model_copy(update={"ensinados": dialogue.ensinados + [index] * bool(teaches)})
         return self._advance(_with(dialogue, index, changed), lead if changed == draft else "")
 
@@ -129,13 +135,12 @@ class _Turn:
         found = targets.meant(self._reading, self._context.recent)
         if not found:
             return self._not_found("corrigir")
-        if len(found) > 1 or not amending.states_something(self._said):
+        draft = entries.reopened(found[0])
+        if len(found) > 1 or not amending.states_something(self._said_of(draft)):
             text = (
                 'O que devo mudar? Corrijo um lançamento por vez: diga "era 54" ou "muda o uber pra lazer".'
             )
             return Decision(_reply("perguntar", text))
-        draft = entries.reopened(found[0])
-        self._said = amending.total_or_part(draft, self._said)
         return self._answered(Dialogo(rascunhos=[draft], corrige=found[0].entry), 0, "")
 
     def _undo(self) -> Decision:
