@@ -1,48 +1,67 @@
-# From the project's root:
+# `lastro serve` registers and runs these. For a work pool instead, from the project's root:
 #   prefect work-pool create lastro --type process
 #   prefect deploy --all --prefect-file deployments/prefect.yaml
 #   prefect worker start --pool lastro
 name: lastro
 
+definitions:
+  pool: &pool {name: lastro}
+  in_turn: &in_turn {limit: 1, collision_strategy: ENQUEUE}
+  skip_if_busy: &skip_if_busy {limit: 1, collision_strategy: CANCEL_NEW}
+
 deployments:
   - name: credit
     description: Reads what is new in each source of a sources file, and applies it exactly once.
     entrypoint: flows.credit.update_credit
-    work_pool:
-      name: lastro
+    concurrency_limit: *in_turn
+    work_pool: *pool
 
   - name: credit-backfill
     description: Reads a past window of each source, and leaves the checkpoints alone.
     entrypoint: flows.credit.backfill_credit
-    work_pool:
-      name: lastro
+    concurrency_limit: *in_turn
+    work_pool: *pool
 
   - name: credit-replay
     description: Tries rejected rows and stuck updates again, and releases what is held.
     entrypoint: flows.credit.replay_credit
-    work_pool:
-      name: lastro
+    concurrency_limit: *in_turn
+    work_pool: *pool
 
   - name: research
     description: Answers a market question in Portuguese with data from Brapi, Tavily, Serper and Banco Central.
     entrypoint: flows.research.research_market
-    work_pool:
-      name: lastro
+    work_pool: *pool
 
   - name: research-batch
     description: Answers a list of market questions in one run, and makes equal calls once.
     entrypoint: flows.research.research_batch
-    work_pool:
-      name: lastro
+    work_pool: *pool
 
   - name: browser
     description: Carries an instruction or a plan out in a real browser, and reports only what it verified.
     entrypoint: flows.browser.run_browser_session
-    work_pool:
-      name: lastro
+    concurrency_limit: {limit: 2, collision_strategy: ENQUEUE}
+    work_pool: *pool
 
   - name: ledger
     description: Turns a chat message in Portuguese into ledger entries, or asks for what is missing.
     entrypoint: flows.ledger.record_entry
-    work_pool:
-      name: lastro
+    work_pool: *pool
+
+  # `lastro serve` turns these two schedules on once there is something saved for them.
+  - name: credit-hourly
+    description: Runs the credit update on the sources file that the Lastro Credit Schedule block names.
+    entrypoint: flows.scheduled.update_saved_sources
+    concurrency_limit: *skip_if_busy
+    schedules:
+      - {slug: hourly, cron: "0 * * * *", timezone: America/Sao_Paulo, active: false}
+    work_pool: *pool
+
+  - name: research-watchlist
+    description: Researches the tickers and questions of the Lastro Watchlist block.
+    entrypoint: flows.scheduled.research_watchlist
+    concurrency_limit: *skip_if_busy
+    schedules:
+      - {slug: trading-hours, cron: "15 10-17 * * 1-5", timezone: America/Sao_Paulo, active: false}
+    work_pool: *pool

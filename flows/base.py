@@ -17,7 +17,7 @@ from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from lastro.core import progress
+from lastro.core import progress, serving
 from lastro.core.masking import mask
 from lastro.core.times import now
 
@@ -98,6 +98,7 @@ def lastro_flow(name: str, *, threads: int = 8) -> Callable[[Callable[P, R]], Fl
     return lambda fn: LastroFlow(
         _between_turns(fn),
         name=name,
+        version=serving.flow_version(),
         flow_run_name=lambda: f"{name} {now():%Y-%m-%d %H:%M:%S}Z",
         task_runner=ThreadPoolTaskRunner(max_workers=threads),
         validate_parameters=False,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lastro.cli import browser, credit, ledger, research
+from lastro.cli import browser, credit, ledger, research, serve
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_json, print_table, say
 from lastro.core.errors import UsageError
 
@@ -21,6 +21,7 @@ app.add_typer(credit.app, name="credit")
 app.add_typer(research.app, name="research")
 app.add_typer(browser.app, name="browser")
 app.add_typer(ledger.app, name="ledger")
+app.command()(serve.serve)
 
 
 @app.command()

@@ -3,6 +3,7 @@
 import os
 import secrets
 
+from lastro.core import serving
 from lastro.core.settings import Settings, load, variable
 
 _DEFAULTS = {
@@ -18,15 +19,27 @@ _DEFAULTS = {
 }
 
 
+def service_in_use(settings: Settings) -> serving.Serving | None:
+    """The running `lastro serve`, unless the user names another Prefect server than its own."""
+    found, named = serving.find(settings), variable("PREFECT_API_URL")
+    return found if found and (not named or named.rstrip("/") == found.prefect_api_url) else None
+
+
 def configure(*, has_server: bool) -> None:
     """Turns telemetry off and keeps Prefect's data in `LASTRO_HOME`. The user's own variables win.
 
+    The server is that of a running `lastro serve`, else a temporary one.
     A process that already `has_server`, such as Prefect's own CLI, keeps its home and its profile.
     """
     defaults = dict(_DEFAULTS)
     if not has_server:
-        defaults["PREFECT_HOME"] = str(load(Settings).folder("prefect"))
-        if not any(map(variable, ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "PREFECT_API_KEY"))):
+        settings = load(Settings)
+        defaults["PREFECT_HOME"] = str(settings.folder("prefect"))
+        if service := service_in_use(settings):
+            defaults["PREFECT_API_URL"] = service.prefect_api_url
+            if service.prefect_auth:
+                defaults["PREFECT_API_AUTH_STRING"] = service.prefect_auth
+        elif not any(map(variable, ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "PREFECT_API_KEY"))):
             # The temporary server hands out block secrets to whoever asks, so it gets a password.
             password = variable("PREFECT_SERVER_API_AUTH_STRING") or f"lastro:{secrets.token_hex(16)}"
             defaults["PREFECT_SERVER_API_AUTH_STRING"] = defaults["PREFECT_API_AUTH_STRING"] = password

@@ -1,7 +1,9 @@
 """How other processes with the same home find a running `lastro serve`."""
 
+import hashlib
 import json
 import os.path
+import platform
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -10,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from lastro.core.settings import Settings, variables, write_private
 
+MARK = "STARTED_BY_LASTRO_SERVE"  # the variable that every process of a service inherits
 _PREFIXES = ("LASTRO_", "BRAPI_", "TAVILY_", "SERPER_", "BCB_")
 _OF_NO_FLOW = ("LASTRO_HOME", "LASTRO_API_TOKEN")
 _SQLITE = "sqlite:///"
@@ -28,6 +31,16 @@ class Serving:
 def lock(settings: Settings) -> FileLock:
     """Held for as long as the service runs."""
     return FileLock(settings.folder() / "serve.lock", thread_local=False)
+
+
+def home_mark(settings: Settings) -> str:
+    """How the marks of this home's services start, and the version of the flows that they run."""
+    return "serve-" + hashlib.sha256(os.fsencode(f"{platform.node()}:{settings.home}")).hexdigest()[:12]
+
+
+def flow_version() -> str | None:
+    """In a service's processes, what tells the runs that it cut off from other processes' runs."""
+    return os.environ.get(MARK, "").partition(".")[0] or None
 
 
 def announce(settings: Settings, serving: Serving | None) -> None:

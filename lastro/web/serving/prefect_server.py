@@ -1,0 +1,76 @@
+"""The Prefect server's process. It listens on a socket that the service holds, across restarts too."""
+
+import gc
+import os
+import socket
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from lastro.core.settings import variable
+from lastro.web.serving.family import Child, when_orphaned
+
+_SECONDS_OF_KEEP_ALIVE = 75
+_TUNING = {
+    # One at a time, a burst of tasks would stall the next flow for seconds.
+    "SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
+    "SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    "SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
+    "SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "2",
+    # In memory, a restart would forget a lease and keep its slot taken for ever.
+    "CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
+    "DEPLOYMENTS_CONCURRENCY_SLOT_WAIT_SECONDS": "5",
+    "UI_API_URL": "/api",  # so that it works as localhost, or through a tunnel, with no CORS
+    "UI_SHOW_PROMOTIONAL_CONTENT": "false",
+}
+
+
+def start(listener: socket.socket, password: str) -> Child:
+    host, port = listener.getsockname()
+    defaults = _TUNING | {"API_CORS_ALLOWED_ORIGINS": f"http://{host}:{port}"}
+    package = find_spec("prefect")
+    if not (package and package.origin and os.access(Path(package.origin).with_name("server"), os.W_OK)):
+        defaults["UI_STATIC_DIRECTORY"] = str(Path(os.environ["PREFECT_HOME"]) / "ui")
+    variables = {
+        f"PREFECT_SERVER_{name}": variable(f"PREFECT_SERVER_{name}") or value
+        for name, value in defaults.items()
+    }
+    variables |= {
+        "PREFECT_SERVER_API_AUTH_STRING": password,
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+    }
+    descriptor = listener.fileno()
+    return Child("prefect_server", [str(descriptor)], variables=variables, sockets=[descriptor])
+
+
+def _serve(listener: socket.socket) -> None:
+    gc.disable()  # a quarter of the start would go to looking for garbage among classes
+    import uvicorn
+    from filelock import FileLock
+    from prefect.server.api.server import create_app
+    from prefect.settings import get_current_settings
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            # A command's temporary server may be migrating the same database.
+            with FileLock(get_current_settings().home / "startup.lock"):
+                await super().startup(sockets)
+            gc.freeze()
+            gc.set_threshold(20_000)
+            gc.enable()
+
+    config = uvicorn.Config(
+        create_app(),
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=_SECONDS_OF_KEEP_ALIVE,
+        timeout_graceful_shutdown=1,
+    )
+    Server(config).run([listener])
+
+
+if __name__ == "__main__":
+    when_orphaned()
+    _serve(socket.socket(fileno=int(sys.argv[1])))
