@@ -112,7 +112,6 @@ class Logs(Contract):
 
 
 class Limpeza(Contract):
-    """How many of each kind were removed, and why any kind could not be."""
+    """How many of each kind were removed."""
 
     removidos: dict[str, Count]
-    falhas: dict[str, Text]

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from data_contracts.research_reports import EntradaCache, EstadoFonte, EstatisticasPesquisa
 from lastro.core.database import open_store
+from lastro.core.figures import fails_too_often, p95, percent
 from lastro.core.masking import printable
 from lastro.core.settings import Settings, load
 from lastro.core.times import now
@@ -18,8 +19,6 @@ from lastro.research.model import ABSENCES, NAMES
 from lastro.research.rules import health
 from lastro.research.services import Service, load_services
 from lastro.research.store import cache, calls, questions
-
-_ALERT_FAILURE_SHARE = 0.1
 
 
 def cache_entries(names: Sequence[str] = ()) -> list[EntradaCache]:
@@ -45,15 +44,21 @@ def reset() -> None:
 
 
 def stats(hours: float = 24) -> EstatisticasPesquisa:
+    with open_store(load(Settings)) as store, store.reading() as connection:
+        return stats_from(connection, hours)
+
+
+def failures(source: EstadoFonte) -> int:
+    return sum(number for fault, number in source.falhas.items() if fault not in ABSENCES)
+
+
+def stats_from(connection: sa.Connection, hours: float) -> EstatisticasPesquisa:
     moment, services = now(), load_services()
     start = moment - timedelta(hours=hours)
-    with open_store(load(Settings)) as store, store.reading() as connection:
-        totals = questions.totals(connection, start)
-        last_hour = {
-            row.status: row.number for row in questions.totals(connection, moment - timedelta(hours=1))
-        }
-        breaker = questions.breaker(connection, moment)
-        sources = [_source(connection, service, start, moment) for service in services.values()]
+    totals = questions.totals(connection, start)
+    last_hour = {row.status: row.number for row in questions.totals(connection, moment - timedelta(hours=1))}
+    breaker = questions.breaker(connection, moment)
+    sources = [_source(connection, service, start, moment) for service in services.values()]
     by_status = {row.status: row.number for row in totals}
     count = sum(by_status.values())
     alerts = [health.quota_alert(s.fonte, s.cota) for s in sources if s.cota and s.cota.alerta]
@@ -63,13 +68,13 @@ def stats(hours: float = 24) -> EstatisticasPesquisa:
         sum(n for status, n in last_hour.items() if status.startswith("falha")),
         sum(last_hour.values()),
     )
-    if failed > _ALERT_FAILURE_SHARE * asked:
+    if fails_too_often(failed, asked):
         alerts.append(f"{failed} de {asked} perguntas falharam, no todo ou em parte, na última hora")
     return EstatisticasPesquisa(
         horas=hours,
         perguntas=count,
         por_status=by_status,
-        taxa_sucesso=_percent(
+        taxa_sucesso=percent(
             sum(n for status, n in by_status.items() if status.startswith("sucesso")), count
         ),
         latencia_media=round(sum(row.seconds for row in totals) / count, 3) if count else None,
@@ -84,14 +89,14 @@ def stats(hours: float = 24) -> EstatisticasPesquisa:
 def _source(connection: sa.Connection, service: Service, start: datetime, moment: datetime) -> EstadoFonte:
     """A source that answered "no such thing" has not failed."""
     made, latest = calls.since(connection, service.source, start), calls.latest(connection, service)
-    seconds = sorted(max(0.0, (c.ended_at - c.started_at).total_seconds()) for c in made if c.ended_at)
+    seconds = [max(0.0, (c.ended_at - c.started_at).total_seconds()) for c in made if c.ended_at]
     pauses = [call.pause_until for call in latest if call.pause_until and call.pause_until > moment]
     return EstadoFonte(
         fonte=service.source,
         chamadas=len(made),
-        taxa_sucesso=_percent(sum(not call.fault or call.fault in ABSENCES for call in made), len(made)),
+        taxa_sucesso=percent(sum(not call.fault or call.fault in ABSENCES for call in made), len(made)),
         latencia_media=round(fmean(seconds), 3) if seconds else None,
-        latencia_p95=round(seconds[int(0.95 * len(seconds))], 3) if seconds else None,
+        latencia_p95=round(p95(seconds), 3) if seconds else None,
         timeout=round(health.timeout(service, latest), 1),
         falhas=Counter(call.fault for call in made if call.fault),
         cota=calls.quota(connection, service.source, moment),
@@ -99,10 +104,6 @@ def _source(connection: sa.Connection, service: Service, start: datetime, moment
         pausada_ate=max(pauses, default=None),
         recusas=calls.all_refusals(connection, service.source, moment),
     )
-
-
-def _percent(part: int, whole: int) -> float | None:
-    return round(100 * part / whole, 1) if whole else None
 
 
 def _named(names: Sequence[str]) -> sa.ColumnElement[bool]:

@@ -35,6 +35,7 @@ alerts = sa.Table(
     sa.Column("subject", sa.Text, nullable=False),
     sa.Column("message", sa.Text, nullable=False),
     sa.Column("started_at", Instant, nullable=False),
+    sa.Column("reached", sa.JSON, nullable=False),  # the notification blocks that have taken it
     sa.Column("announced_at", Instant),
     sa.Column("notified_at", Instant),
     sa.Column("ended_at", Instant),

@@ -9,6 +9,8 @@ from starlette.exceptions import HTTPException
 
 from lastro.core.settings import Settings
 from lastro.web.gate import Gate, failure
+from lastro.web.metrics import Measure, Metrics
+from lastro.web.readiness import Readiness
 from lastro.web.routes import chat, console, credit, health, ledger, local, messages
 from lastro.web.service import Service
 
@@ -36,7 +38,9 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(routes.router)
     for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _failed)
+    app.state.readiness, app.state.metrics = Readiness(service), Metrics(service)
     app.add_middleware(Gate, service=service)
+    app.add_middleware(Measure, metrics=app.state.metrics)
     return app
 
 

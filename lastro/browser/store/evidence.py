@@ -2,14 +2,16 @@
 
 import base64
 import hashlib
+import os
 import shutil
-from datetime import timedelta
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from data_contracts.browser import EvidenceFile
 from data_contracts.browser_steps import Observation
 from lastro.browser.command import Command
 from lastro.core.errors import StoreError
-from lastro.core.settings import write_private
+from lastro.core.settings import Settings, write_private
 from lastro.core.times import now
 
 
@@ -32,8 +34,19 @@ def save(command: Command, step: int, seen: Observation) -> list[EvidenceFile]:
 
 
 def expire(command: Command) -> None:
-    """The rows stay, with each screenshot's hash."""
-    oldest = f"{now() - timedelta(days=command.browser_settings.evidence_days):%Y-%m-%d}"
-    for day in command.settings.folder("browser", "evidence").glob("????-??-??"):
-        if day.name < oldest:
+    remove_old(command.settings, now() - timedelta(days=command.browser_settings.evidence_days))
+
+
+def remove_old(settings: Settings, before: datetime) -> int:
+    """Whole days. The rows stay, with each screenshot's hash. Returns how many screenshots went."""
+    removed = 0
+    for day in settings.folder("browser", "evidence").glob("????-??-??"):
+        if day.name < f"{before:%Y-%m-%d}":
+            removed += _screenshots(day)
             shutil.rmtree(day, ignore_errors=True)
+            removed -= _screenshots(day)
+    return removed
+
+
+def _screenshots(folder: Path) -> int:
+    return sum(len(files) for _, _, files in os.walk(folder))

@@ -77,6 +77,8 @@ sessions = _table(
     sa.Column("last_used_at", _TIME, nullable=False),
     sa.Column("closed_at", _TIME, index=True),
 )
+sa.Index("ix_action_results_created_at", results.c.created_at)
+sa.Index("ix_executor_outputs_created_at", reports.c.created_at)
 
 audit_trail = sa.table(
     "execution_audit_trail",

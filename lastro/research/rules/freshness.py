@@ -23,6 +23,7 @@ VOLATILE_PERCENT = 5
 VOLATILE_TIME_TO_LIVE = 2 * HOUR
 HURRIED_LIMIT = 7 * 24 * HOUR
 _RECENT = {Group.NEWS: 6 * HOUR}
+_USUALLY_OLD = 48 * HOUR
 _OLD = {Group.NEWS: 7 * 24 * HOUR, Group.FACT: timedelta.max}
 
 
@@ -53,7 +54,13 @@ def fallback_level(entry: Entry, now: datetime) -> Level:
     group, age = Group(entry.data_group), now - entry.fetched_at
     if age < max(TIME_TO_LIVE[group], _RECENT.get(group, 24 * HOUR)):
         return Level.OLD_CACHE if entry.invalidated else Level.RECENT_CACHE
-    return Level.OLD_CACHE if age <= _OLD.get(group, 48 * HOUR) else Level.MISSING
+    return Level.OLD_CACHE if age <= _OLD.get(group, _USUALLY_OLD) else Level.MISSING
+
+
+def useful_for(group: Group) -> timedelta | None:
+    """The age up to which an entry may serve in a hurry or after a failure. None if there is no limit."""
+    age = max(TIME_TO_LIVE[group], HURRIED_LIMIT, _OLD.get(group, _USUALLY_OLD))
+    return None if age == timedelta.max else age
 
 
 def serves_in_a_hurry(entry: Entry, now: datetime) -> bool:

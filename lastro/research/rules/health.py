@@ -1,6 +1,6 @@
 """What a source's latest calls say: its breaker, its timeout, and whether a call may start now."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import takewhile
@@ -53,6 +53,18 @@ def breaker(verdicts: Sequence[tuple[bool, datetime]], now: datetime) -> Disjunt
     if now < (until := streak[0] + COOL_DOWN):
         return Disjuntor(estado="aberto", falhas_seguidas=len(streak), aberto_ate=until)
     return Disjuntor(estado="meio_aberto", falhas_seguidas=len(streak))
+
+
+def past_trips(oldest_first: Iterable[tuple[bool, datetime]]) -> Iterator[tuple[datetime, datetime]]:
+    """When the breaker opened, and when a success closed it again."""
+    streak: list[datetime] = []
+    for outage, ended in oldest_first:
+        if outage:
+            streak.append(ended)
+            continue
+        if len(streak) >= FAILURES_TO_OPEN:
+            yield streak[FAILURES_TO_OPEN - 1], ended
+        streak = []
 
 
 def source_breaker(calls: Sequence[Past], now: datetime) -> Disjuntor:

@@ -18,6 +18,7 @@ from lastro.research.store.tables import calls, refusals
 EVERY_CALL = "*"
 _PAST = sa.select(*(calls.c[field.name] for field in fields(Past))).order_by(calls.c.started_at.desc())
 _ENOUGH_TO_JUDGE = 50
+_COUNTED_FOR_LIFE = "serper"
 
 
 def hold(connection: sa.Connection, service: Service) -> None:
@@ -87,10 +88,18 @@ def forgive(connection: sa.Connection, source: str) -> None:
     connection.execute(calls.update().where(held_against).values(outage=False, pause_until=None))
 
 
+def _month_start(now: datetime) -> datetime:
+    return now.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+
+
+def counts_towards_quota(now: datetime) -> sa.ColumnElement[bool]:
+    return (calls.c.source == _COUNTED_FOR_LIFE) | (calls.c.started_at >= _month_start(now))
+
+
 def quota(connection: sa.Connection, source: str, now: datetime) -> Cota | None:
     """Of the key last used: as the service stated it, else our count of the month (on Serper, of all)."""
-    month = now.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    counted = [calls.c.source == source, *([] if source == "serper" else [calls.c.started_at >= month])]
+    counted = [calls.c.source == source]
+    counted += [] if source == _COUNTED_FOR_LIFE else [calls.c.started_at >= _month_start(now)]
     if not (last := connection.execute(_PAST.where(*counted, calls.c.quota_limit > 0).limit(1)).first()):
         return None
     counted.append(calls.c.account == last.account)

@@ -26,4 +26,7 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Text, nullable=False) for name in ("kind", "subject", "message")),
         sa.Column("started_at", sa.BigInteger, nullable=False),
         *(sa.Column(name, sa.BigInteger) for name in ("announced_at", "notified_at", "ended_at")),
+        sa.Column("reached", sa.JSON, nullable=False),
     )
+    for table in ("action_results", "executor_outputs"):
+        op.create_index(f"ix_{table}_created_at", table, ["created_at"])

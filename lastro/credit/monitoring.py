@@ -1,0 +1,58 @@
+"""What the service watches of credit: its runs, its holds, and when each source last had news."""
+
+import glob
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from lastro.core.figures import Outcomes
+from lastro.credit.store.reads import HELD
+from lastro.credit.store.tables import events, reads, runs, sources
+
+
+def outcomes(connection: sa.Connection, start: datetime) -> list[Outcomes]:
+    ended = sa.func.coalesce(runs.c.ended_at, runs.c.started_at)
+    query = sa.select(ended, runs.c.state).where(ended >= start, runs.c.state != "em_andamento")
+    return [Outcomes(at, state == "concluida") for at, state in connection.execute(query)]
+
+
+def held(connection: sa.Connection) -> list[tuple[str, str, str]]:
+    """The source, the file and the reason of each held read."""
+    query = sa.select(reads.c.source, reads.c.name, reads.c.hold_reason).filter_by(state=HELD)
+    return [(source, name, reason) for source, name, reason in connection.execute(query.order_by("read_at"))]
+
+
+def recurring(connection: sa.Connection, uploads: Path) -> list[Any]:
+    """The sources of which more is expected: APIs and globs, but no lone file, upload or inline rows."""
+
+    def recurs(source: Any) -> bool:
+        if source.kind != "arquivo":
+            return bool(source.kind == "api")
+        pattern = json.loads(source.document)["fontes"][0]["endpoint_ou_url"]
+        path = Path(source.folder, pattern)
+        return glob.has_magic(pattern) and not path.is_relative_to(uploads) and not path.is_file()
+
+    return list(filter(recurs, connection.execute(sa.select(sources).where(sources.c.kind != "inline"))))
+
+
+@dataclass
+class Arrivals:
+    """When each source brought new events. Keep one, and it reads each row of the log only once."""
+
+    times: dict[str, set[datetime]] = field(default_factory=lambda: defaultdict(set))
+    _last_event: int = -1
+
+    def catch_up(self, connection: sa.Connection) -> None:
+        """Runs post one at a time, so no event is ever committed below the highest id."""
+        last = sa.func.max(events.c.id).label("last")
+        new = sa.select(events.c.source, events.c.run_id, last).where(events.c.id > self._last_event)
+        posted = new.group_by(events.c.source, events.c.run_id).subquery()
+        query = sa.select(posted.c.source, runs.c.started_at, posted.c.last)
+        for source, at, event in connection.execute(query.join(runs, runs.c.id == posted.c.run_id)).all():
+            self.times[source].add(at)
+            self._last_event = max(self._last_event, event)

@@ -1,0 +1,62 @@
+"""How long things are kept, and the removal of the service's own rows."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from lastro.core.errors import UsageError
+from lastro.core.schema import staged_inputs
+from lastro.core.settings import Settings, load
+from lastro.core.sweeping import sweep
+from lastro.service.tables import alerts, jobs
+
+_CENTURY = 36_500
+
+
+class AlertSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LASTRO_ALERT_", env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    silent_hours: float | None = Field(default=None, gt=0, le=24 * _CENTURY)
+
+
+class Retention(BaseSettings):
+    """A job's row is what refuses a repeat of its key, and `stage` itself drops inputs after a week."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="LASTRO_KEEP_", env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    runs_days: int = Field(default=30, ge=1, le=_CENTURY)
+    cache_days: int = Field(default=30, ge=1, le=_CENTURY)
+    telemetry_days: int = Field(default=90, ge=1, le=_CENTURY)
+    jobs_days: int = Field(default=45, ge=30, le=_CENTURY)
+    staged_days: int = Field(default=7, ge=1, le=7)
+    drafts_days: int = Field(default=30, ge=1, le=_CENTURY)
+    alerts_days: int = Field(default=90, ge=1, le=_CENTURY)
+    uploads_days: int = Field(default=30, ge=1, le=_CENTURY)
+
+
+def retention(given: Mapping[str, int | None]) -> Retention:
+    """The settings, under the ages that are `given`."""
+    chosen = load(Retention).model_dump() | {name: days for name, days in given.items() if days is not None}
+    try:
+        return Retention(**chosen)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"{first['loc'][0]}: {first['msg']}") from None
+
+
+def remove_jobs(settings: Settings, before: datetime) -> int:
+    return sweep(settings, jobs, jobs.c.ended_at < before)
+
+
+def remove_alerts(settings: Settings, before: datetime) -> int:
+    return sweep(settings, alerts, alerts.c.ended_at < before)
+
+
+def remove_staged_inputs(settings: Settings, before: datetime) -> int:
+    return sweep(settings, staged_inputs, staged_inputs.c.created_at < before)
