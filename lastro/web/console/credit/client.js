@@ -1,0 +1,73 @@
+// One client: their position, their balance over time, and the events behind it.
+
+import { get } from "../core/api.js";
+import { difference } from "../core/decimal.js";
+import { h } from "../core/dom.js";
+import { counted, moment, money, NONE, number } from "../core/format.js";
+import { mask } from "../core/masking.js";
+import { lineChart } from "../ui/line-chart.js";
+import { badge, button, openDialog, stat } from "../ui/parts.js";
+import { empty, remote } from "../ui/states.js";
+import { table } from "../ui/table.js";
+import { asSearched, revealable } from "./reveal.js";
+
+const LATEST = 100;
+const TYPES = {
+  pagamento: "Pagamento",
+  estorno_pagamento: "Estorno de pagamento",
+  compra: "Compra",
+  emprestimo: "Empréstimo",
+  juros: "Juros",
+  multa: "Multa",
+  tarifa: "Tarifa",
+  estorno: "Estorno",
+  desconto: "Desconto",
+  alteracao_limite: "Alteração de limite",
+  atraso: "Atraso",
+  vencimento: "Vencimento",
+  renegociacao: "Renegociação",
+};
+
+function position({ saldo, total_pago, limite, moeda, atrasos, renegociacoes }) {
+  const room = limite == null ? null : difference(limite, saldo);
+  const aboutTheLimit = room < 0 ? `excedido em ${money(difference(saldo, limite), moeda)}` : `${money(room, moeda)} livres`;
+  return h(
+    "dl.figures",
+    stat("Saldo devedor", money(saldo, moeda)),
+    stat("Total pago", money(total_pago, moeda)),
+    stat("Limite", money(limite, moeda), room && aboutTheLimit, room < 0 ? "bad" : ""),
+    stat("Atrasos", number(atrasos), counted(renegociacoes, "renegociação", "renegociações")),
+  );
+}
+
+function history({ registro, saldos, eventos }) {
+  const written = (value) => money(value, registro.moeda);
+  const points = saldos.map(({ dia, saldo }) => [dia, saldo]);
+  const kind = (event) => [TYPES[event.tipo] ?? event.tipo, " ", event.situacao !== "confirmado" && badge(event.situacao)];
+  const columns = [
+    ["Data", (event) => moment(event.data), "nowrap"],
+    ["Evento", kind],
+    ["Descrição", (event) => mask(event.descricao ?? NONE)],
+    ["Fonte", (event) => event.id_fonte],
+    ["Valor", (event) => written(event.valor), "figure"],
+    ["Efeito no saldo", (event) => written(event.efeito), "figure"],
+  ];
+  return h(
+    "div.stack",
+    position(registro),
+    points.length
+      ? lineChart({ title: "Saldo devedor", points, written, unit: registro.moeda, stepped: true })
+      : empty("O saldo ainda não se moveu"),
+    table("Eventos do cliente", columns, eventos),
+    eventos.length === LATEST && h("p.muted.small", `Estes são os ${LATEST} eventos mais recentes.`),
+  );
+}
+
+function openClient(record) {
+  const { element, refresh } = remote(() => get(`credit/records/${record.id}/history`, { limit: LATEST }), history);
+  openDialog(["Cliente ", revealable(record.identificador_cliente)], element).classList.add("wide");
+  refresh();
+}
+
+export const clientLink = (record, search = "") =>
+  button(asSearched(record.identificador_cliente, search), () => openClient(record), "link");

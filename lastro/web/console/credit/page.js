@@ -1,0 +1,42 @@
+// The Crédito page.
+
+import { get } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { poll } from "../core/poll.js";
+import { card, pageHeader } from "../ui/parts.js";
+import { remote } from "../ui/states.js";
+import { clientsCard } from "./clients.js";
+import { pendingCard } from "./pending.js";
+import { largestBalances, totals } from "./portfolio.js";
+import { runsCard } from "./runs.js";
+import { updateCard } from "./update.js";
+
+const SECONDS_BETWEEN_LOOKS = 30;
+
+export function creditPage() {
+  let asking;
+  const summary = () => (asking ??= get("credit/summary").finally(() => (asking = null)));
+  const update = updateCard(refresh);
+  const overview = remote(summary, (data) => {
+    update.suggest(data.fontes);
+    return totals(data);
+  });
+  const largest = remote(summary, largestBalances);
+  const pending = pendingCard((run, title) => (run ? update.follow(run, title) : refresh()));
+  const [clients, runs] = [clientsCard(), runsCard()];
+
+  function refresh() {
+    asking = null;
+    return Promise.all([overview, largest, pending, clients, runs].map((part) => part.refresh()));
+  }
+
+  const element = h(
+    "div.page",
+    pageHeader("Crédito", "A carteira, suas atualizações e o que falta resolver."),
+    overview.element,
+    h("div.columns", update.element, card("Maiores saldos", {}, largest.element)),
+    pending.element,
+    h("div.columns", clients.element, runs.element),
+  );
+  return { element, show: (signal) => poll(refresh, SECONDS_BETWEEN_LOOKS, signal) };
+}

@@ -1,0 +1,111 @@
+// The dialogs that resolve a pending item. Each calls `done(run, title)`, with no run after a discard.
+
+import { post } from "../core/api.js";
+import { form, h } from "../core/dom.js";
+import { counted } from "../core/format.js";
+import { mask, maskClient } from "../core/masking.js";
+import { keep, kept } from "../core/session.js";
+import { icon } from "../ui/icons.js";
+import { button, field, notice, openDialog, toast } from "../ui/parts.js";
+import { attempt, Refusal } from "../ui/states.js";
+
+const AN_ID_ALONE = /^\s*(?:\d[.\-/ ]?){9,13}\s*$/;
+const RELEASES = {
+  replace: ["Substituir", "Estorna os eventos que sumiram ou mudaram, e lança as linhas retidas."],
+  append: ["Acrescentar", "Lança os eventos novos, e mantém os que já foram aplicados."],
+};
+
+export const placeOf = ({ id_fonte, arquivo, linha }) =>
+  [id_fonte, arquivo && mask(arquivo.split(/[\\/]/).at(-1)), linha != null && `linha ${linha}`].filter(Boolean).join(" · ");
+
+const reasonInput = () => h("input", { required: true, maxlength: 2000, pattern: ".*\\S.*" });
+
+/** `act` does the work, and gives the arguments of `done`. */
+function ask({ title, item, verb, kind = "primary", act, done }, ...fields) {
+  const outcome = h("div");
+  const submit = attempt(outcome, "Enviando…", async () => {
+    const result = await act();
+    dialog.close();
+    done(...result);
+  });
+  const buttons = h("div.buttons", button("Cancelar", () => dialog.close()), h(`button.button.${kind}`, verb));
+  const why = notice("warn", h("strong", mask(item.motivo)), h("p.small", placeOf(item)));
+  const dialog = openDialog(title, why, form("form.stack", submit, fields, outcome, buttons));
+}
+
+/** A cell with a CPF is masked and locked until it is revealed. */
+function cellEditor([path, cell]) {
+  const name = path.join(".");
+  const text = cell == null ? "" : typeof cell === "object" ? JSON.stringify(cell) : String(cell);
+  const masked = AN_ID_ALONE.test(text) ? maskClient(text) : mask(text);
+  const input = h("input", { value: masked, readonly: masked !== text });
+  let initial = input.value;
+
+  function reveal({ currentTarget }) {
+    Object.assign(input, { value: text, readOnly: false }).focus();
+    initial = input.value;
+    currentTarget.remove();
+  }
+
+  const control = masked !== text && button(icon("eye"), reveal, "", { "aria-label": `Mostrar e editar ${name}` });
+  return { path, input, element: h("div.inline-form", field(name, input), control), hasChanged: () => input.value !== initial };
+}
+
+const leaves = (record, above = []) =>
+  Object.entries(record).flatMap(([name, cell]) =>
+    cell?.constructor === Object ? leaves(cell, [...above, name]) : [[[...above, name], cell]],
+  );
+
+function nested(editors) {
+  const record = Object.create(null);
+  for (const { path, input } of editors) {
+    const parent = path.slice(0, -1).reduce((within, name) => (within[name] ??= Object.create(null)), record);
+    parent[path.at(-1)] = input.value;
+  }
+  return record;
+}
+
+export function fix(item, done) {
+  const editors = leaves(item.registro).map(cellEditor);
+  const [author, reason] = [h("input", { required: true, maxlength: 200, value: kept("author") }), reasonInput()];
+
+  async function act() {
+    const changes = editors.filter((editor) => editor.hasChanged());
+    if (!changes.length) throw new Refusal("Altere ao menos um campo da linha.");
+    keep("author", author.value);
+    const body = { registro: nested(changes), autor: author.value, motivo: reason.value };
+    return [await post(`credit/pending/${encodeURIComponent(item.id)}/fix`, body), `Correção: ${placeOf(item)}`];
+  }
+
+  ask(
+    { title: "Corrigir a linha", item, verb: "Corrigir e processar", act, done },
+    h("div.fields", editors.map((editor) => editor.element)),
+    h("div.fields.divided", field("Seu nome", author), field("Motivo da correção", reason)),
+  );
+}
+
+export function discard(item, done) {
+  const reason = reasonInput();
+
+  async function act() {
+    await post("credit/discards", { ids: [item.id], motivo: reason.value });
+    toast("Pendência descartada.");
+    return [];
+  }
+
+  const warning = `${counted(item.linhas, "linha sai", "linhas saem")} das pendências para sempre. O motivo fica guardado.`;
+  ask({ title: "Descartar", item, verb: "Descartar", kind: "danger", act, done }, h("p", warning), field("Motivo", reason));
+}
+
+export function release(item, done) {
+  const option = ([value, [label, effect]]) =>
+    h("label.option", h("input", { type: "radio", name: "way", value, required: true }), h("strong", label), h("span", effect));
+  const ways = h("fieldset.stack.tight", h("legend", "O que fazer com o lote?"), Object.entries(RELEASES).map(option));
+
+  async function act() {
+    const body = { targets: [item.id], [ways.querySelector(":checked").value]: true };
+    return [await post("credit/replays", body), `Liberação: ${placeOf(item)}`];
+  }
+
+  ask({ title: "Liberar o lote retido", item, verb: "Liberar", act, done }, ways);
+}

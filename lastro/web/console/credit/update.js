@@ -1,0 +1,66 @@
+// The card where files are dropped, and where the latest run that began on this page is followed.
+
+import { post } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
+import { mask } from "../core/masking.js";
+import { icon } from "../ui/icons.js";
+import { card, field } from "../ui/parts.js";
+import { attempt } from "../ui/states.js";
+import { runView } from "./run.js";
+
+function dropZone(take) {
+  const input = h("input.unseen", { type: "file", multiple: true, "aria-label": "Arquivos de eventos", onchange });
+  const zone = h(
+    "label.drop-zone",
+    { ondragover, ondragleave: () => zone.classList.remove("over"), ondrop },
+    input,
+    icon("upload"),
+    h("span", h("strong", "Solte um arquivo aqui ou escolha um"), h("small", "Com cliente, data, tipo e valor de cada evento")),
+  );
+
+  function onchange() {
+    take([...input.files]);
+    input.value = "";
+  }
+
+  function ondragover(event) {
+    event.preventDefault();
+    zone.classList.add("over");
+  }
+
+  function ondrop(event) {
+    event.preventDefault();
+    zone.classList.remove("over");
+    take([...event.dataTransfer.files]);
+  }
+
+  return zone;
+}
+
+export function updateCard(ended) {
+  const source = h("input", { placeholder: "avulso", maxlength: 100, list: "known-sources", autocomplete: "off" });
+  const known = h("datalist", { id: "known-sources" });
+  const [outcome, place] = [h("div"), h("div.stack.tight.divided")];
+
+  function follow(run, title) {
+    const heading = h("h3", { tabindex: -1 }, title);
+    fill(place, heading, runView(run.id_execucao, { ended }));
+    heading.focus();
+  }
+
+  const upload = attempt(outcome, "Enviando…", async (files) => {
+    const body = new FormData();
+    for (const file of files) body.append("arquivo", file);
+    if (source.value.trim()) body.append("fonte", source.value.trim());
+    follow(await post("credit/runs", body), mask(files.map((file) => file.name).join(", ")));
+  });
+
+  const controls = h(
+    "div.upload",
+    field("Fonte", source, "Use sempre o mesmo nome para a mesma origem."),
+    dropZone((files) => files.length && upload(files)),
+    known,
+  );
+  const suggest = (sources) => fill(known, sources.map(({ id_fonte }) => h("option", { value: id_fonte })));
+  return { element: card("Atualizar a carteira", {}, controls, outcome, place), follow, suggest };
+}
