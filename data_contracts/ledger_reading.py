@@ -8,7 +8,7 @@ from pydantic import Field
 from data_contracts.base import Contract
 from data_contracts.ledger import FormaPagamento, Instalments, Month, Positive, Tipo
 
-Campo = Literal["valor", "tipo", "categoria", "data", "parcelas", "fato"]
+Campo = Literal["valor", "tipo", "categoria", "data", "parcelas", "fato", "correcao"]
 Motivo = Literal[
     "ausente",  # it was not said
     "ambiguo",  # it may be one of several, or two statements disagree
@@ -24,6 +24,7 @@ Suposicao = Literal[
     "total_das_parcelas",  # the amount is instalments times their value
     "total_das_unidades",  # the amount is a quantity times a price
     "total_somado",  # the amount is a sum, a share or a difference of the figures said
+    "aproximado",  # "uns 50" was taken as 50
     "credito",  # "cartão" with instalments
     "grafia",  # the category rests on a word that was read as a misspelling
     "regra_do_usuario",  # the category is one that this user taught
@@ -34,6 +35,7 @@ Intencao = Literal[
     "corrigir",  # `ajuste` changes an entry, or the open draft
     "desfazer",
     "cancelar",
+    "esperar",  # "pera, vou ver", to an open question
     "sim",
     "nao",
     "recusar",  # `recusa` says why
@@ -42,7 +44,7 @@ Recusa = Literal["pergunta", "negacao", "plano", "hipotese", "terceiro", "conver
 
 
 class Duvida(Contract):
-    """Something to ask. `fato` is whether the user really paid or received it, and takes a yes."""
+    """Something to ask. `fato` is whether the user really paid or got it; `correcao`, what to change."""
 
     campo: Campo
     motivo: Motivo
@@ -85,6 +87,8 @@ class Leitura(Contract):
     por_tipo: dict[Tipo, Ajuste] = Field(default={}, description="`ajuste`, for an entry of a known type.")
     alvo: list[str] = Field(default=[], description='Folded words that name an entry: "desfaz o uber".')
     alvo_valor: Positive | None = Field(default=None, description='Likewise: "apaga o de 45".')
+    alvo_data: date | None = Field(default=None, description='Likewise: "apaga o uber de ontem".')
+    alvo_posicao: int | None = Field(default=None, description='In the last message: "apaga o primeiro".')
     alvo_todos: bool = Field(default=False, description='The whole last message: "desfaz os dois".')
     recusa: Recusa | None = None
     cancela: bool = Field(default=False, description='It also drops the open draft: "esquece, faz…".')

@@ -90,3 +90,50 @@ def test_a_correction_is_dropped_if_its_entry_changed_meanwhile(ana):
 def test_a_new_description_changes_nothing_else_and_teaches_nothing(ana):
     ana.results("padaria 20", "muda a descrição para Cinema com a Bia", "padaria 5")
     assert ana.booked("categoria", "descricao") == ["Alimentação Cinema com a Bia", "Alimentação padaria"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "booked"),
+    [
+        ("uber 20|*25", "25.00 18 None"),
+        ("uber 20|20 não, 25", "25.00 18 None"),
+        ("uber 20|foi 10 a mais|30", "30.00 18 None"),
+        ("uber 20|gastei 9|o uber era 25", "25.00 18 None"),
+        ("uber 20|ano passado o uber era 12", "20.00 18 None"),
+        ("uber 20|no pix", "20.00 18 pix"),
+        ("uber 20|coloca no crédito", "20.00 18 credito"),
+        ("uber 20|tá errado|25", "25.00 18 None"),
+        ("uber 20|tá errado|a data|ontem", "20.00 17 None"),
+        ("uber 20|muda o valor|25", "25.00 18 None"),
+        ("uber 20|o valor tá errado, é 28", "28.00 18 None"),
+        ("uber 20|muda pra ontem", "20.00 17 None"),
+        ("uber 20|lancei errado, tira", ""),
+        ("uber 20 ontem|uber 30|apaga o uber de ontem", "30.00 18 None"),
+        ("uber 20 ontem|uber 30|o uber de ontem era 25", "25.00 17 None|30.00 18 None"),
+        ("uber 20, almoço 30|foi tudo no pix", "20.00 18 pix|30.00 18 pix"),
+        ("uber 20, almoço 30|os dois foram ontem", "20.00 17 None|30.00 17 None"),
+        ("uber 20, almoço 30|apaga o primeiro", "30.00 18 None"),
+        ("uber 20, almoço 30|o primeiro era 22", "22.00 18 None|30.00 18 None"),
+        ("uber 20|almoço 30|apaga o primeiro", "20.00 18 None|30.00 18 None"),
+    ],
+)
+def test_ways_of_changing(ana, texts, booked):
+    ana.results(*texts.split("|"))
+    assert "|".join(f"{e.valor} {e.data.day} {e.forma_pagamento}" for e in ana.entries()) == booked
+
+
+@pytest.mark.parametrize("text", ["isso é lazer", "categoria lazer", "lança como lazer"])
+def test_ways_of_refiling(ana, text):
+    ana.results("uber 20", text)
+    assert ana.booked() == ["20.00 Lazer"]
+
+
+@pytest.mark.parametrize("text", ["era uma vez um gato", "foi um belo almoço", "foi caro"])
+def test_a_remark_changes_nothing(ana, text):
+    ana.results("uber 20", text)
+    assert ana.booked() == ["20.00 Transporte"]
+
+
+def test_naming_another_thing_teaches_nothing(ana):
+    ana.results("uber 20", "não era uber, era ifood", "uber 15")
+    assert ana.booked("categoria", "descricao") == ["Alimentação ifood", "Transporte uber"]

@@ -10,8 +10,9 @@ from data_contracts.ledger_reading import Ajuste, Campo, Duvida, Leitura
 from lastro.core.text import unaccented
 from lastro.ledger.language.amounts import exact_amount, price_of
 from lastro.ledger.language.categories import categorise, named
+from lastro.ledger.language.commands import POSITIONS, position_named
 from lastro.ledger.language.cues import TRANSACTING
-from lastro.ledger.language.dates import within
+from lastro.ledger.language.dates import day_named, within
 from lastro.ledger.language.drafts import direction, stated
 from lastro.ledger.language.roles import separates
 from lastro.ledger.language.tokens import Token, at
@@ -27,8 +28,10 @@ _CHANGE = (
     r"(?:pode |quero |favor )?(?:mud(?:a|e|ar)|tro(?:ca|que|car)|corri(?:ge|ja|gir|gi)|alter(?:a|e|ar)"
     r"|ajust(?:a|e|ar)"
     r"|arrum(?:a|e|ar)|edit(?:a|e|ar)|atualiz(?:a|e|ar)|consert(?:a|e)|reclassifica|renomeia"
-    r"|(?:coloca|coloque|bota|poe|passa|joga|move|marca|classifica)(?= (?:isso |esse |ele )?(?:como|em"
-    r"|pra|para) ))"
+    r"|(?:coloca|coloque|bota|poe|passa|joga|move|marca|classifica|lanca|anota|registra)"
+    r"(?= (?:isso |esse |ele )?(?:como|em|pra(?! mim)|para(?! mim)|n[oa]) [^0-9]*$)"
+    r"|(?:passa|joga|move)(?= (?:isso |esse |ele )?(?:pra|para) )"
+    r"|(?:coloca|bota|poe)(?= em [0-9]+ (?:x|vezes) $))"
 )
 _OPENING = re.compile(rf"(?:(?:(?P<sure>{_SURE})|(?P<hesitant>{_HESITANT})) )*(?:(?P<order>{_CHANGE}) )?")
 _NEW_DESCRIPTION = re.compile(
@@ -87,11 +90,21 @@ def answer(
         for token in tokens:
             token.when = token.when and within(token.when, period)
     said = _adjustment(text, tokens, today, learned, [doubt.campo for doubt in expecting])
+    if said == Ajuste() and expecting[0].campo == "correcao":
+        said = _asking_for(fields_named(tokens))
     by_type = _by_type(said, tokens, learned)
     for tipo, ajuste in by_type.items():
         if ajuste.tipo not in (tipo, "transferencia"):
             by_type[tipo] = ajuste.model_copy(update=dict.fromkeys(Category._fields))
     return Leitura(intencao="responder", ajuste=said, por_tipo=by_type)
+
+
+def fields_named(tokens: list[Token]) -> list[Campo]:
+    return [_FIELDS[token.word] for token in tokens if token.word in _FIELDS]
+
+
+def _asking_for(fields: list[Campo]) -> Ajuste:
+    return Ajuste(duvidas=[Duvida(campo=campo, motivo="ausente") for campo in dict.fromkeys(fields)])
 
 
 def _by_type(said: Ajuste, tokens: list[Token], learned: Learned) -> dict[Tipo, Ajuste]:
@@ -231,15 +244,21 @@ def correction(
 ) -> Leitura | None:
     """The correction that `tokens` make, which are those after the opening. None if they are not one."""
     words = {token.word for token in tokens}
-    if not opened[0] and words.isdisjoint(("era", "eram", "foi", "foram", "e", "nao", "na verdade")):
+    if _is_an_afterthought(text, tokens):
+        ajuste = _adjustment(text, tokens, today, learned, ["valor"])
+        return Leitura(intencao="corrigir", ajuste=ajuste, alvo_todos=_is_of_all(tokens, ajuste))
+    is_sure = bool(opened["order"] or opened["sure"]) or _is_about_a_mistake(tokens)
+    if not (opened[0] or is_sure) and words.isdisjoint(("era", "eram", "foi", "foram", "e", "nao")):
         return None
-    is_sure = bool(
-        opened["order"] or opened["sure"] or any(t.word == "na verdade" and not t.role for t in tokens)
-    )
     pivot = _pivot(tokens, is_an_order=bool(opened["order"]))
     subject, change = (tokens[:pivot], tokens[pivot:]) if pivot is not None else ([], tokens)
-    if "?" in words and not opened["order"]:
+    is_of_another_time = any(token.when and token.when.doubt for token in subject)
+    if ("?" in words or is_of_another_time) and not opened["order"]:
         return None
+    if at(subject, 0).word in ("os", "as") and len(subject) == 2 and subject[1].value in (2, 3):
+        subject[1].role = "dropped"
+        subject[1].tag("all")
+        subject = []
     if not _corrects(opened, subject, change, is_sure=is_sure):
         return None
     target = [] if opened["order"] and at(subject, 0).word == "de" else _target(subject)
@@ -250,24 +269,60 @@ def correction(
     former = [t for t in subject if t.role == "amount"] + [
         t for t in change if t.role == "dropped" and t.value
     ]
-    fields = [_FIELDS[token.word] for token in tokens if token.word in _FIELDS]
-    ajuste = _adjustment(text, change, today, learned, fields)
+    ajuste = _adjustment(text, change, today, learned, fields_named(tokens))
+    if ajuste == Ajuste() and is_sure:
+        ajuste = _asking_for(fields_named(tokens))
     if ajuste.descricao and not ajuste.categoria:
         if not is_sure and ajuste == Ajuste(descricao=ajuste.descricao) and at(change, 0).word != "era":
             return None
         is_all = ajuste == Ajuste(descricao=ajuste.descricao)
         doubts = [Duvida(campo="categoria", motivo="ausente")] if is_all else ajuste.duvidas
         ajuste = ajuste.model_copy(update={"duvidas": doubts})
-    if not is_sure and ajuste == Ajuste():
+    if not is_sure and (ajuste == Ajuste() or (ajuste.categoria and _is_a_remark(change))):
         return None
-    ajuste = ajuste.model_copy(update={"descricao": ""})
+    if opened["order"] or "categoria" in words or not ajuste.categoria:
+        ajuste = ajuste.model_copy(update={"descricao": ""})
     return Leitura(
         intencao="corrigir",
         ajuste=ajuste,
         por_tipo={tipo: _settled(one) for tipo, one in _by_type(ajuste, change, learned).items()},
-        alvo=target,
+        alvo=[word for word in target if word not in POSITIONS],
+        alvo_data=day_named(subject),
+        alvo_posicao=position_named(target),
+        alvo_todos=_is_of_all(tokens, ajuste),
         alvo_valor=exact_amount(former[0]) if former else None,
     )
+
+
+def _is_an_afterthought(text: str, tokens: list[Token]) -> bool:
+    """Whether it is only a way of paying, or a figure with the chat's sign of a correction: "*25"."""
+    said = {token.role for token in tokens if not _is_glue(token)} - {"dropped"}
+    if said == {"amount"}:
+        return text.count("*") == 1
+    return bool(said) and said <= {"payment", "instalments"}
+
+
+def _is_of_all(tokens: list[Token], said: Ajuste) -> bool:
+    """The "tudo" of "foi tudo no pix", unlike that of "foi 80 tudo"."""
+    return not said.valor and any(token.has("all") for token in tokens)
+
+
+def _is_glue(token: Token) -> bool:
+    return not token.role and (token.has("link", "in_parts", "all") or token.word in "*.!")
+
+
+def _is_about_a_mistake(tokens: list[Token]) -> bool:
+    """As in "… na verdade", "o valor tá errado" and "categoria: lazer"."""
+    words = [token.word for token in tokens if not token.role]
+    is_wrong = bool(fields_named(tokens)) and ("errado" in words or "errada" in words)
+    is_filed = words[:1] == ["categoria"] and all(token.role != "amount" for token in tokens)
+    return "na verdade" in words or is_wrong or is_filed
+
+
+def _is_a_remark(change: list[Token]) -> bool:
+    """Whether unknown words come before the thing, as in "foi um belo almoço"."""
+    said = [token for token in _without_talk_of_the_entry(change) if token.is_content]
+    return bool(said) and not said[0].has("thing") and said[0].word not in {*_TYPES, *_CATEGORY_NAMES}
 
 
 def _settled(said: Ajuste) -> Ajuste:
@@ -286,7 +341,9 @@ def _pivot(tokens: list[Token], *, is_an_order: bool) -> int | None:
             and not token.role
             and (
                 token.word != "e"
-                or all(other.word in _ABOUT_THE_ENTRY or other.has("link") for other in tokens[:index])
+                or all(
+                    other.word in _ABOUT_THE_ENTRY or other.has("link", "filler") for other in tokens[:index]
+                )
             )
         ):
             return index - (at(tokens, index - 1).word == "nao")
@@ -337,7 +394,7 @@ def _corrects(opened: re.Match[str], subject: list[Token], change: list[Token], 
             and not is_whole
             and (verb != "e" or names_a_field or is_denial or _is_a_category_name(change))
         )
-    is_denied = any(token.has("denial") for token in change)
+    is_denied = any(token.has("denial") or (token.role == "dropped" and token.value) for token in change)
     return (
         (is_denied or (opened["hesitant"] not in (None, "-", "*", ".")))
         and not is_whole

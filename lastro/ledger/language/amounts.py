@@ -42,6 +42,8 @@ def is_adjunct(amount: Token) -> bool:
 def price_of(tokens: list[Token]) -> Price:
     price = Price()
     amounts = [token for token in tokens if token.role == "amount"]
+    if any(amount.has("is_rough") for amount in amounts):
+        price.assumptions.append("aproximado")
     if len(amounts) == 1 and _is_plain(tokens) and not amounts[0].flaw:
         _accept(amounts[0].value, price)
         return price

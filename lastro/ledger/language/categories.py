@@ -31,6 +31,7 @@ class Term(NamedTuple):
     start: int
     end: int
     categories: tuple[Category, ...]
+    is_place: bool
 
 
 class Clue(NamedTuple):
@@ -51,7 +52,7 @@ class Clue(NamedTuple):
 
 def categorise(words: Sequence[str], tipo: Tipo | None, learned: Learned) -> Verdict:
     """`tipo` is what the verbs or the sign show. A transfer fits either: "paguei a fatura"."""
-    found = pieces(words)
+    found = _with_gifts(pieces(words))
     heads = _heads(_clues(found, tipo), tipo)
     merchant = merchant_of(found, heads[0].piece if heads else None)
     for key, category in rules_found(found, merchant, learned):
@@ -69,10 +70,21 @@ def categorise(words: Sequence[str], tipo: Tipo | None, learned: Learned) -> Ver
     )
 
 
+def _with_gifts(found: list[Piece]) -> list[Piece]:
+    """Reads the occasion as a gift in "tênis pro meu pai de aniversário"."""
+    if not any(piece.kind in ("people", "first_names") and piece.link == "for" for piece in found):
+        return found
+    gift = vocabulary().root.following["presente"].senses
+    return [
+        piece._replace(senses=gift) if piece.kind == "occasions" and piece.link == "of" else piece
+        for piece in found
+    ]
+
+
 def terms(words: Sequence[str]) -> list[Term]:
     """The phrases that say what was bought or where. General stores and vague things have no categories."""
     return [
-        Term(piece.start, piece.end, tuple(dict.fromkeys(_usual_categories(piece))))
+        Term(piece.start, piece.end, tuple(dict.fromkeys(_usual_categories(piece))), _is_a_place(piece))
         for piece in pieces(words)
         if piece.senses or piece.kind in ("stores", "unfiled", "vague")
     ]
@@ -95,6 +107,12 @@ def is_known(word: str) -> bool:
     return any(form in vocabulary().spellable for form in forms(word))
 
 
+def is_a_term(merchant: str) -> bool:
+    """Whether the vocabulary has a category for the whole name."""
+    found = pieces(merchant.split())
+    return len(found) == 1 and bool(_usual_categories(found[0]))
+
+
 def plausible(category: Category) -> tuple[Decimal, Decimal]:
     """The least and the most that is paid for it. Beyond them a typing slip is likelier than the truth."""
     groups = (vocabulary().groups.get(one) for one in (category, category._replace(subcategoria=None)))
@@ -103,6 +121,10 @@ def plausible(category: Category) -> tuple[Decimal, Decimal]:
 
 def _usual_categories(piece: Piece) -> list[Category]:
     return [sense.category for sense in piece.senses if sense.role != "also"]
+
+
+def _is_a_place(piece: Piece) -> bool:
+    return piece.kind == "stores" or any(sense.role == "places" for sense in piece.senses)
 
 
 def _is_filler(word: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from data_contracts.ledger_reading import Duvida, Leitura
 from lastro.ledger.language.amounts import exact_amount
+from lastro.ledger.language.dates import day_named
 from lastro.ledger.language.tokens import Token
 
 _POLITE = (
@@ -22,7 +23,15 @@ _NO = (
     r"na+o+|n|no|nop|nope|negativo|nem|nada disso|ainda nao|claro que nao|de jeito nenhum|nao (?:e"
     r"|foi)(?: isso)?|[👎❌🚫✖]"
 )
-_PAID = r"(?:eu )?(?:ja )?(?:paguei|recebi|comprei|gastei|foi|fui eu|ta pago|aconteceu)"
+_PAID = (
+    r"(?:(?:fui )?eu (?:que |quem )?)?(?:ja )?"
+    r"(?:paguei|recebi|comprei|gastei|foi|fui eu|ta pago|aconteceu|e meu|e minha)"
+)
+_WAIT = (
+    r"pera|perai|espera|calma|ja (?:te )?(?:falo|digo|volto|vejo)"
+    r"|(?:so )?um (?:momento|minuto|minutinho|instante|segundo)"
+    r"|(?:vou|deixa eu|deixa|preciso) (?:ver|olhar|conferir|checar|procurar)(?: aqui| n?[oa] \w+)?"
+)
 _CANCEL = (
     r"(?:pode )?(?:esquece|esqueca|esquecer|ignora|ignore|ignorar|descarta|descartar)(?: isso| esse| essa"
     r"| tudo)?"
@@ -36,7 +45,7 @@ _UNDO_IF_NAMED = (
     r"cancel(?:a|e|ar)|tir(?:a|e|ar)(?! (?:- )?gosto)|anul(?:a|e|ar)|revert(?:e|a|er)|desconsider(?:a|e|ar)"
 )
 _REGRET = (
-    r"errei|foi (?:sem querer|engano|errado|mal)|(?:lancei|mandei|anotei|digitei|ta|esta) errado|duplicou|nao"
+    r"errei|foi (?:sem querer|engano|errado|mal)|(?:lancei|mandei|anotei|digitei|ta|esta) errado|duplicou"
 )
 
 
@@ -44,12 +53,12 @@ def _only(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?:(?:{_POLITE}) )*(?:{words}) (?:(?:{words}|{_POLITE}) )*")
 
 
-_IS_YES, _IS_NO = _only(_YES), _only(_NO)
+_IS_YES, _IS_NO, _IS_WAIT = _only(_YES), _only(_NO), _only(_WAIT)
 _IS_PAID, _IS_UNPAID = _only(f"{_YES}|{_PAID}"), _only(f"{_NO}|(?:ainda )?nao {_PAID}(?: ainda)?")
 _IS_CANCEL = re.compile(rf"(?:(?:{_POLITE}|nao|ok) )*(?:(?:{_CANCEL}|{_CANCEL_ALONE}) (?:(?:{_POLITE}) )*)+")
 _OPENS_WITH_CANCEL = re.compile(rf"(?:(?:{_POLITE}) )*(?:{_CANCEL}|cancela(?: isso)?(?= ,)) ")
 _OPENS_WITH_UNDO = re.compile(
-    rf"(?:(?:{_POLITE}|{_REGRET}|ok|,|\.|!) )*(?<!nao )"
+    rf"(?:(?:{_POLITE}|(?P<regret>{_REGRET})|nao|ok|,|\.|!) )*(?<!nao )"
     r"(?P<please>pode |poderia |quero |favor |tem como |da pra )?"
     rf"(?:(?P<sure>{_UNDO})|{_UNDO_IF_NAMED}) "
 )
@@ -87,6 +96,7 @@ _SEVERAL = re.compile(
 _TOO_MUCH = frozenset(
     {"tudo", "todos", "todas", "historico", "dados", "ultimos", "ultimas", "lancamentos", "gastos"}
 )
+POSITIONS = {"primeiro": 1, "primeira": 1, "segundo": 2, "terceiro": 3, "terceira": 3}
 _EMOJI = frozenset("👍✅👌✔☑🆗👎❌🚫✖")
 
 
@@ -107,6 +117,8 @@ def short_command(tokens: list[Token], expecting: Sequence[Duvida]) -> Leitura |
         return Leitura(intencao="sim")
     if (_IS_UNPAID if wants_a_fact else _IS_NO).fullmatch(said):
         return Leitura(intencao="nao")
+    if expecting and _IS_WAIT.fullmatch(said):
+        return Leitura(intencao="esperar")
     drops_the_draft = bool(expecting) and said in (
         "cancela isso ",
         "cancela esse ",
@@ -137,17 +149,25 @@ def undo_opening(tokens: list[Token]) -> tuple[int, re.Match[str]] | None:
     return (tokens[found[0].count(" ") - 1].end, found) if found else None
 
 
+def position_named(words: Sequence[str]) -> int | None:
+    return next((POSITIONS[word] for word in words if word in POSITIONS), None)
+
+
 def undo(order: re.Match[str], said: str, rest: list[Token]) -> Leitura:
     """Deletes only what is plainly one entry, or the last message's. `said` and `rest` follow the verb."""
     refused = Leitura(intencao="recusar", recusa="conversa")
     if "?" in said and not order["please"]:
         return Leitura(intencao="recusar", recusa="pergunta")
     said = re.sub(rf"\b(?:{_POLITE}) |\? ", "", said).strip()
+    if said in ("um", "uma", "um deles", "o repetido", "o duplicado") or (order["regret"] and not said):
+        return Leitura(intencao="desfazer")
     if _SEVERAL.fullmatch(said):
         return Leitura(intencao="desfazer", alvo_todos=True)
     words = set(said.split())
     amounts = [token for token in rest if token.role == "amount"]
-    named = [token for token in rest if token.is_content or token.role in ("date", "label", "quantity")]
+    day = day_named(rest)
+    naming = ("label", "quantity") if day else ("date", "label", "quantity")
+    named = [token for token in rest if token.is_content or token.role in naming]
     target = [word for token in named for word in token.word.split() if word not in _ABOUT_AN_ENTRY]
     target = [word for word in target if word not in ("de", "do", "da", "o", "a")]
     if words & (_TOO_MUCH | {"nao", "nada", "se", "e"}) or len(amounts) > 1 or len(target) > 4:
@@ -155,4 +175,14 @@ def undo(order: re.Match[str], said: str, rest: list[Token]) -> Leitura:
     if not (order["sure"] or words & _AN_ENTRY or (amounts and not order[0].endswith(("tira ", "tirar ")))):
         return refused
     value = exact_amount(amounts[0]) if amounts else None
-    return refused if amounts and not value else Leitura(intencao="desfazer", alvo=target, alvo_valor=value)
+    if amounts and not value:
+        return refused
+    if day and not (target or value or words & (_AN_ENTRY | {"o", "a"})):
+        return refused
+    return Leitura(
+        intencao="desfazer",
+        alvo=[word for word in target if word not in POSITIONS],
+        alvo_valor=value,
+        alvo_data=day,
+        alvo_posicao=position_named(target),
+    )

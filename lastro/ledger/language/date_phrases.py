@@ -264,7 +264,7 @@ RULES: list[tuple[str, str, Reader]] = [
     ("dias semanas", r"(?:^|(?<=\d )|(?<=, )|(?<=foi ))a COUNT", _ago),
     ("anteontem", r"antes de anteontem", _back(3)),
     ("primeiro", r"(?P<day>primeiro) dia d[eo](?:ste|sse)? mes(?: passado)?", _day_of_a_near_month),
-    ("ontem anteontem", r"anteontem|(?:dia )?antes? (?:de |- )?ontem", _back(2)),
+    ("ontem anteontem", r"anteontem|(?:dia )?antes? (?:de |- )?ontem|ontem de ontem", _back(2)),
     ("ontem noite", r"ontem|noite passada", _back(1)),
     ("hoje momento", r"hoje(?! em dia)|THIS momento", _back(0)),
     (

@@ -19,11 +19,15 @@ from lastro.ledger.language.date_phrases import (
 from lastro.ledger.language.tokens import Token, When, at
 
 _DUE = frozenset({"ate", "vence", "vencia", "venceu", "vencimento", "vencida", "vencido", "vencendo"})
+_RECENT_DAYS = 60
 _FOR = frozenset({"pra", "para", "pro", "desde"})
 
 
-def mark_dates(tokens: list[Token], today: date, *, bare: bool = False) -> list[Token]:
-    """Makes one token of each time. With `bare`, the text should be a date, so "5" is a day."""
+def mark_dates(tokens: list[Token], today: date, *, bare: bool = False, amends: bool = False) -> list[Token]:
+    """Makes one token of each time.
+
+    With `bare`, the text should be a date, so "5" is a day. With `amends`, "pra ontem" is the new day.
+    """
     if bare:
         for pattern, reader in BARE:
             tokens = _apply(pattern, reader, tokens, today)
@@ -35,15 +39,26 @@ def mark_dates(tokens: list[Token], today: date, *, bare: bool = False) -> list[
     for index, token in enumerate(tokens):
         if token.kind == "figures" and not token.role:
             _read_figures(tokens, index, today, bare)
-        if token.when and not bare:
+        if _may_be_a_name(token, at(tokens, index - 1), today):
+            token.when = token.when and token.when._replace(doubt="proposto")
+        if token.when and not (bare or amends):
             leads = {at(tokens, index - 1).word}
             if leads & {"o", "a", "no", "na", "em", "de"}:
                 leads.add(at(tokens, index - 2).word)
             if leads & (_DUE | _FOR) and not token.when.month:
                 token.role, token.when = "label", None
                 token.tag(*(("plan",) if "ate" in leads else ()))
-    _leave_the_dates_of_things(tokens, is_bought="comprei" in words)
+    if not amends:
+        _leave_the_dates_of_things(tokens, is_bought="comprei" in words)
     return tokens
+
+
+def _may_be_a_name(token: Token, before: Token, today: date) -> bool:
+    """Whether a day long past may be a street or a shop: "bar 7 de setembro"."""
+    if not (token.when and token.when.day and token.when.assumed and " de " in token.word):
+        return False
+    is_placed = before.has("place") or before.word in ("na", "rua", "avenida", "av", "praca")
+    return is_placed and not token.word.startswith("dia") and (today - token.when.day).days > _RECENT_DAYS
 
 
 def _leave_the_dates_of_things(tokens: list[Token], *, is_bought: bool) -> None:
@@ -123,6 +138,11 @@ def _is_a_ratio(tokens: list[Token], index: int, numbers: list[int], is_announce
         return False
     is_a_fraction = tokens[index].word in ("1/2", "1/4", "3/4") and at(tokens, index + 1).kind == "word"
     return is_a_fraction or any(token.word in CUES["part"] for token in tokens[max(index - 5, 0) : index + 2])
+
+
+def day_named(tokens: list[Token]) -> date | None:
+    days = (token.when.day for token in tokens if token.when and not token.when.doubt)
+    return next(filter(None, days), None)
 
 
 def within(when: When, period: tuple[date, date]) -> When:

@@ -8,11 +8,11 @@ from data_contracts.ledger import FormaPagamento, Tipo
 from data_contracts.ledger_reading import Duvida, Rascunho
 from lastro.ledger.language.amounts import Price, price_of
 from lastro.ledger.language.categories import Verdict, categorise, named, plausible
-from lastro.ledger.language.cues import EARNING, SPENDING, TAGS
+from lastro.ledger.language.cues import CUES, EARNING, SPENDING, TAGS
 from lastro.ledger.language.dates import settle
 from lastro.ledger.language.entries import Entry
-from lastro.ledger.language.stance import is_chatter
-from lastro.ledger.language.tokens import Token, at, tags_of
+from lastro.ledger.language.stance import is_chatter, may_be_anothers
+from lastro.ledger.language.tokens import EDGE, Token, at, tags_of
 from lastro.ledger.language.wording import describe, words_of
 from lastro.ledger.model import Category, Learned
 
@@ -21,6 +21,7 @@ Fields = dict[str, Any]
 
 _MOST_WITHOUT_ASKING = Decimal(1_000_000)
 _OLDEST_DAYS = 731
+_BOUGHT_FOR_OTHERS = ("Presentes e doações", "Saúde", "Pets", "Reembolso")
 _DIRECTED = SPENDING | EARNING
 _BY_PRECEDENCE: tuple[FormaPagamento, ...] = (
     "pix",
@@ -48,12 +49,28 @@ def drafts_of(text: str, entry: Entry, today: date, learned: Learned) -> list[Ra
         fields["suposicoes"].append("hoje")
     fields["descricao"] = describe(text, entry.subject + tokens) if entry.subject else describe(text, tokens)
     if category := _categorise(entry, fields, learned):
-        check_amount(fields, category)
-    if any(clause.is_unsure for clause in entry.clauses) or is_chatter(tokens):
+        _check_amount(fields, category)
+        if category.tipo == "despesa" and _may_be_takings(tokens):
+            fields["duvidas"].insert(0, Duvida(campo="tipo", motivo="ambiguo"))
+    is_unsure = any(clause.is_unsure for clause in entry.clauses) or is_chatter(tokens)
+    if is_unsure or (fields.get("categoria") not in _BOUGHT_FOR_OTHERS and may_be_anothers(tokens)):
         fields["duvidas"].insert(0, Duvida(campo="fato", motivo="ambiguo"))
     if price.down and price.total:
         return _with_a_down_payment(fields, price.down, price.total)
     return [Rascunho(**fields)]
+
+
+def _may_be_takings(tokens: list[Token]) -> bool:
+    """Whether a worker may be telling the day's takings: "fiz 200 de uber", "dei aula, 80"."""
+    for index, token in enumerate(tokens):
+        if token.has("made") or token.word == "dei":
+            done = (other for other in tokens[index + 1 :] if other.is_content or other.role == "amount")
+            first = next(done, EDGE)
+            if token.word == "dei":
+                return first.word in CUES["lesson"]
+            is_a_gig = first.role == "amount" and any(other.word in CUES["gig"] for other in tokens)
+            return (is_a_gig or first.word in CUES["work"]) and not direction(tokens)
+    return False
 
 
 def _with_a_down_payment(fields: Fields, down: Decimal, total: Decimal) -> list[Rascunho]:
@@ -119,7 +136,7 @@ def _payment(fields: Fields, tokens: list[Token], payments: list[Token]) -> None
         fields["forma_pagamento"] = "transferencia"
 
 
-def check_amount(fields: Fields, category: Category) -> None:
+def _check_amount(fields: Fields, category: Category) -> None:
     least, most = plausible(category)
     if fields["valor"] is not None and not least <= fields["valor"] <= min(most, _MOST_WITHOUT_ASKING):
         fields["duvidas"].append(Duvida(campo="valor", motivo="implausivel"))

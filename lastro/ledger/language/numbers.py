@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
+from itertools import pairwise
 
 from lastro.ledger.language.cues import CUES
 from lastro.ledger.language.tokens import Token, at
@@ -107,10 +108,17 @@ def _number(tokens: list[Token], start: int, bare: bool) -> tuple[Token, int] | 
             return None
     if value.as_tuple().exponent != 0:
         token.tag("fraction")
+    if first.kind == "word" and _may_be_two(tokens[start:end]):
+        token.tag("may_be_two")
     if end > start + 1:
         token.word = str(value)
     token.value, token.end = value, tokens[end - 1].end
     return token, end
+
+
+def _may_be_two(words: list[Token]) -> bool:
+    """Whether a round amount ends at its "e", as in "mil e duzentos" and "cem e oitenta"."""
+    return any(word.word in ("mil", "cem") and link.word == "e" for word, link in pairwise(words))
 
 
 def _stands_alone(tokens: list[Token], index: int) -> bool:

@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from data_contracts.ledger import MAX_MESSAGE_CHARACTERS
 from data_contracts.ledger_reading import Campo, Duvida, Leitura, Recusa
-from lastro.ledger.language import amendments, commands
+from lastro.ledger.language import amendments, choices, commands
 from lastro.ledger.language.clauses import Clause, split
 from lastro.ledger.language.cues import ACTING, SPENDING, TRANSACTING
 from lastro.ledger.language.dates import mark_dates
@@ -31,6 +31,8 @@ def read(
     words = tokenize(text)
     if command := commands.short_command(words, expecting):
         return command
+    if expecting and (option := choices.picked(commands.spoken(words), expecting)):
+        return _read(option, tokenize(option), today, learned, expecting)
     if (start := commands.after_cancelling(words)) is not None:
         return _read(text[start:], tokenize(text[start:]), today, learned, []).model_copy(
             update={"cancela": True}
@@ -38,57 +40,57 @@ def read(
     return _read(text, words, today, learned, expecting)
 
 
-def analyse(words: list[Token], today: date, *, bare_date: bool = False) -> list[Token]:
+def analyse(words: list[Token], today: date, *, bare_date: bool = False, amends: bool = False) -> list[Token]:
     """The tokens with their roles. With `bare_date`, a date is expected, so "5" is a day."""
     mark_names(words)
-    tokens = mark_dates(mark_numbers(words, bare=len(words) == 1), today, bare=bare_date)
+    tokens = mark_dates(mark_numbers(words, bare=len(words) == 1), today, bare=bare_date, amends=amends)
     return mark_relations(mark_roles(mark_cues(tokens), today))
 
 
 def _read(
     text: str, words: list[Token], today: date, learned: Learned, expecting: Sequence[Duvida]
 ) -> Leitura:
-    expected = [doubt.campo for doubt in expecting]
     if order := commands.undo_opening(words):
         rest = [word for word in words if word.start >= order[0]]
         return commands.undo(order[1], commands.spoken(rest, "?"), analyse(rest, today))
+    expected = [doubt.campo for doubt in expecting]
     start, opened = amendments.opening(words)
     if renamed := amendments.new_description(text, opened):
         return renamed
+    is_an_order, said = bool(opened["order"]), {word.word for word in words}
     wants_a_day = "data" in expected and "valor" not in expected and expected[0] != "parcelas"
-    is_an_order = bool(opened["order"])
-    names_the_date = is_an_order and any(word.word == "data" for word in words)
-    tokens = analyse(
-        [word for word in words if word.start >= start], today, bare_date=wants_a_day or names_the_date
-    )
-
-    corrected = (
-        amendments.correction(text, opened, tokens, today, learned) if is_an_order or not expected else None
-    )
-    if corrected:
+    is_a_day = wants_a_day or (is_an_order and "data" in said)
+    after_the_opening = [word for word in words if word.start >= start]
+    tokens = analyse(after_the_opening, today, bare_date=is_a_day, amends=is_an_order)
+    if is_an_order or not expected:
+        if corrected := amendments.correction(text, opened, tokens, today, learned):
+            return corrected
+        if start or any(token.role == "dropped" for token in tokens):
+            tokens = analyse(tokenize(text), today, bare_date=wants_a_day)
+    elif "era" in said and (corrected := _correction_of_a_named_entry(text, today, learned)):
         return corrected
-    if start or (not expected and any(token.role == "dropped" for token in tokens)):
-        tokens = (
-            analyse(tokenize(text), today, bare_date=wants_a_day) if not expected or is_an_order else tokens
-        )
     clauses = split(tokens)
     judge(clauses)
     entries = group(clauses)
     if expected and _is_an_answer(clauses, entries, expected):
         return amendments.answer(text, tokens, today, learned, expecting)
-    entries = [entry for entry in entries if _is_a_transaction(entry)]
-    if refusal := next((clause.refusal for clause in clauses if clause.refusal), None):
-        entries = [
-            entry
-            for entry in entries
-            if entry.amounts or (entry.has("spent", "earned") and entry.has("thing"))
-        ]
+    refusal = next((clause.refusal for clause in clauses if clause.refusal), None)
+    entries = [entry for entry in entries if _is_a_transaction(entry) and (not refusal or _is_plain(entry))]
     if not entries:
         return _refusal(refusal or _why_not(tokens))
-    return Leitura(
-        intencao="lancar",
-        rascunhos=[draft for entry in entries for draft in drafts_of(text, entry, today, learned)],
-    )
+    drafts = [draft for entry in entries for draft in drafts_of(text, entry, today, learned)]
+    return Leitura(intencao="lancar", rascunhos=drafts)
+
+
+def _correction_of_a_named_entry(text: str, today: date, learned: Learned) -> Leitura | None:
+    """Even with a question open, "o mercado era 55" is about the entry that it names."""
+    alone = _read(text, tokenize(text), today, learned, [])
+    return alone if alone.intencao == "corrigir" and alone.alvo and text[:2].lower() in ("o ", "a ") else None
+
+
+def _is_plain(entry: Entry) -> bool:
+    """Whether it stands as an entry even beside a clause that was refused."""
+    return bool(entry.amounts) or (entry.has("spent", "earned") and entry.has("thing"))
 
 
 def _refusal(recusa: Recusa) -> Leitura:
@@ -114,6 +116,10 @@ def _is_a_transaction(entry: Entry) -> bool:
         return False
     if any(token.word in ("gastos", "despesas", "receitas", "ganhos") for token in tokens):
         return False
+    if not entry.has("thing") and any(
+        token.word in ("demais", "muito", "pouco", "orcamento") for token in tokens
+    ):
+        return False
     strange = sum(token.is_content and not token.tags for token in tokens)
     if entry.has("thing"):
         return entry.has(*ACTING, "record", "expense", "came_to") or not strange
@@ -132,6 +138,8 @@ def _is_an_answer(clauses: list[Clause], entries: list[Entry], expected: list[Ca
     has_an_amount = any(token.role == "amount" for token in tokens)
     has_content = any(clause.has_content for clause in clauses)
     has_a_deed = any(token.has(*TRANSACTING) for token in tokens)
+    if "correcao" in expected and not has_an_amount and amendments.fields_named(tokens):
+        return True
     if not entries:
         refusals = {clause.refusal for clause in clauses}
         is_a_future_day = "data" in expected and any(token.when for token in tokens) and not has_content

@@ -1,5 +1,6 @@
 """How a message's figures bear on each other: cents, ranges, retractions, parts and totals."""
 
+from lastro.ledger.language.cues import ACTING
 from lastro.ledger.language.roles import beside, clause_side, is_open, separates
 from lastro.ledger.language.tokens import EDGE, Token, at
 
@@ -107,6 +108,10 @@ def _qualify(tokens: list[Token], index: int) -> None:
     trail = beside(tokens, index, 1, "link")
     if after.has("and_some") or before.has("bound"):
         token.flaw = token.flaw or "vago"
+    if token.has("may_be_two") and _is_between_two_things(tokens, index):
+        token.flaw = token.flaw or "ambiguo"
+    if beside(tokens, index, -1).has("about"):
+        token.tag("is_rough")
     count = _count_before(tokens, index)
     if count.role == "instalments" and not after.has("total"):
         may_be_the_total = before.word != "de" and (count.has("announced") or token.value >= _A_LARGE_PART)
@@ -135,6 +140,13 @@ def _qualify(tokens: list[Token], index: int) -> None:
             trail.tag(*(() if leads else ("claimed",)))
 
 
+def _is_between_two_things(tokens: list[Token], index: int) -> bool:
+    """Whether each may have a share of it: "aluguel mil e duzentos de condomínio"."""
+    before = beside(tokens, index, -1, "came_to")
+    follows_a_thing = before.has("thing") and not before.has("place", *ACTING)
+    return follows_a_thing and at(tokens, index + 1).word == "de" and at(tokens, index + 2).has("thing")
+
+
 def _follows_instalments(before: list[Token]) -> bool:
     roles = {token.role for token in before}
     return "instalments" in roles and "quantity" not in roles
@@ -153,6 +165,8 @@ def _is_marked_down(tokens: list[Token], index: int) -> bool:
 def _is_its_own(tokens: list[Token], index: int, cue: Token) -> bool:
     """Whether the cue is of "10 de frete", and not of the next amount as in "50 com frete de 10"."""
     link = at(tokens, index + 1)
+    if link is cue and cue.has("all") and beside(tokens, index + 1, 1, "link").role in ("date", "payment"):
+        return sum(token.role == "amount" for token in tokens) < 3
     if link is cue:
         return beside(tokens, tokens.index(cue), 1, "link", "came_to").role != "amount"
     return link.word in ("de", "do", "da", "pro", "no", "na", "em")

@@ -12,6 +12,7 @@ _NOISE = frozenset(":-=()*_\"'~…")
 _MEANS = METHODS | {"card"}
 _MOST_OF_A_THING = 30
 _LONGEST_CLAUSE = 25
+_LEAST_BUS_LINE = 100
 _SHARE_CLASSES = frozenset({3, 4, 5, 6, 11, 34})
 _LEADS_A_PRICE = ACTING | METHODS | {"thing", "link", "joins", "expense", "income", "came_to", "is", "total"}
 _RIDE_APP_AFTER = frozenset({"um", "o", "no", "na", "do", "da", "pelo", "pela", "de", "app", "taxi"})
@@ -114,7 +115,7 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
         token.tag("multiplies")
     elif _is_a_ticker(tokens, index):
         token.role, before.role = "label", "label"
-        before.tags = frozenset()
+        before.tags = frozenset({"client"})
     elif _is_a_model(token, before) or _is_a_size(token, after):
         token.role = "label"
     elif before.has("part") and after.word == "de" and token.value <= at(tokens, index + 2).value <= 420:
@@ -285,8 +286,20 @@ def _is_plainly_a_label(tokens: list[Token], index: int, is_a_year: bool) -> boo
         return True
     if before.word == "final" and len(tokens[index].word) == 4 and at(tokens, index - 2).word != "valor":
         return any(token.role == "payment" or token.has("bank") for token in tokens)
-    is_an_address = before.has("address") and at(tokens, index - 2).word in ("do", "da", "o")
+    if _is_a_number_of_something(tokens, index):
+        return True
+    is_an_address = before.has("address") and at(tokens, index - 2).word in ("do", "da", "o", "seu", "meu")
     return is_an_address or (before.has("part") and tokens[index].value <= 12)
+
+
+def _is_a_number_of_something(tokens: list[Token], index: int) -> bool:
+    """Whether it is a bus line, a mark or a code: "o ônibus 474", "nota 10", "meu voo é o 3345"."""
+    token, before, lead = tokens[index], at(tokens, index - 1), at(tokens, index - 2)
+    if before.has("route"):
+        return token.value >= _LEAST_BUS_LINE and lead.word in ("o", "a", "no", "na")
+    if before.word == "o":
+        return lead.has("is") and token.word != "99"
+    return before.word == "nota" and token.value <= 10
 
 
 def _is_the_ride_app(tokens: list[Token], index: int, rival: Token | None) -> bool:

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from data_contracts.ledger_reading import Recusa
 from lastro.ledger.language.clauses import Clause
-from lastro.ledger.language.cues import ACTING, METHODS, TRANSACTING
+from lastro.ledger.language.cues import ACTING, CUES, METHODS, TRANSACTING
 from lastro.ledger.language.roles import beside
 from lastro.ledger.language.tokens import Token, at
 
@@ -16,11 +16,14 @@ _SOFT_CUES: dict[str, Recusa] = {
 }
 _DENIABLE = (*TRANSACTING, "to_do", "others", "expense", "income", "record")
 _CHATTY_WORDS = 4
+_A_FULL_TABLE = 12
 _PLAIN = {
     *ACTING,
     *METHODS,
     "thing",
     "name",
+    "place",
+    "definite",
     "link",
     "filler",
     "money",
@@ -40,22 +43,25 @@ def judge(clauses: list[Clause]) -> None:
         clause.refusal = _refusal(clause, is_an_order)
     for earlier, later in pairwise(clauses):
         _carry_forward(earlier, later)
-        is_listed = later.joint in ("+", "\n") or not earlier.has(*ACTING)
-        if (
-            later.refusal == "conversa"
-            and later.amounts
-            and earlier.amounts
-            and not earlier.refusal
-            and is_listed
-        ):
+        if _is_a_price_in_a_list(earlier, later):
             later.refusal, later.is_unsure = None, True
     for earlier, later in reversed(list(pairwise(clauses))):
         _carry_back(earlier, later)
 
 
+def _is_a_price_in_a_list(earlier: Clause, later: Clause) -> bool:
+    """Whether what sounds like a quoted price follows an entry, and so may be another."""
+    is_quoted = later.refusal == "conversa" and bool(later.amounts) and not later.has("balance")
+    is_listed = later.joint in ("+", "\n") or not earlier.has(*ACTING)
+    return is_quoted and is_listed and bool(earlier.amounts) and not earlier.refusal
+
+
 def _refusal(clause: Clause, is_an_order: bool) -> Recusa | None:
     is_timeless = not any(token.when for token in clause.tokens)
     if is_timeless and clause.tags <= _PLAIN and not clause.is_asked and clause.tokens[0].word != "se":
+        clause.is_unsure = (
+            bool(clause.amounts) and not clause.has(*TRANSACTING) and _may_be_talk(clause, clause.tokens)
+        )
         return None
     words = [token for token in clause.tokens if token.kind != "mark" and not token.has("filler")]
     if not words:
@@ -95,12 +101,33 @@ def _refusal(clause: Clause, is_an_order: bool) -> Recusa | None:
     is_returned = not clause.amounts and not clause.has("thing") and clause.has("returned")
     clause.is_unsure = is_returned or any(token.has("undone", "unsure") for token in cues)
     if not deed:
-        clause.is_unsure |= bool(clause.amounts) and (clause.has("doubtful") or first.has("offer"))
+        clause.is_unsure |= bool(clause.amounts) and not is_an_order and _may_be_talk(clause, words)
         if not clause.has("others", "came_to") and _tells_of_someone_else(words):
             return "terceiro"
         if _promises_to_pay(clause):
             return "plano"
     return _soft_refusal(clause, cues, deed)
+
+
+def _may_be_talk(clause: Clause, words: list[Token]) -> bool:
+    """Whether a price with no verb of paying may be only a remark."""
+    if clause.has("doubtful") or words[0].has("doubtful_first"):
+        return True
+    if clause.amounts[0] not in words:
+        return False
+    index = words.index(amount := clause.amounts[0])
+    before, after = at(words, index - 1), at(words, index + 1)
+    if before.word in ("pago", "ganho"):
+        return index == 1 and after.word == "de"
+    if clause.has(*ACTING, "came_to", "expense", "income"):
+        return False
+    counts_people = before.word in ("pra", "para") and amount.is_count and amount.value <= _A_FULL_TABLE
+    only_describes = before.word == "de" and words[0].word in CUES["definite"] and after.is_content
+    return counts_people or only_describes or any(map(_is_an_unknown_past_tense, words))
+
+
+def _is_an_unknown_past_tense(token: Token) -> bool:
+    return token.is_content and not token.tags and len(token.word) > 5 and token.word.endswith(("ou", "aram"))
 
 
 def _denies_the_price(token: Token, clause: Clause) -> bool:
@@ -225,12 +252,28 @@ def _carry_forward(earlier: Clause, later: Clause) -> None:
             ("se", "e se", "imagin", "sonh")
         ):
             later.refusal = earlier.refusal
+    elif later.joint == "," and _heads_a_list(earlier):
+        later.refusal = earlier.refusal
+        later.tags.add("listed")
     elif later.joint in ("e", "+") or not later.has_content or not later.amounts:
         later.refusal = earlier.refusal
-    elif (
-        later.joint == "," and (earlier.amounts or earlier.refusal in ("plano", "hipotese", "terceiro"))
-    ) or (earlier.refusal in ("plano", "hipotese") and not earlier.amounts):
+    elif _may_go_on(earlier, later):
         later.is_unsure = True
+
+
+def _heads_a_list(clause: Clause) -> bool:
+    """As in "orçamento de abril: mercado 800", which more items may follow."""
+    return clause.has("listed") or (
+        bool(clause.amounts) and any(token.word == ":" for token in clause.tokens)
+    )
+
+
+def _may_go_on(earlier: Clause, later: Clause) -> bool:
+    """Whether a price with no verb may belong to what was refused before it."""
+    is_to_come = earlier.refusal in ("plano", "hipotese") or earlier.has("plan")
+    if later.joint == ",":
+        return is_to_come or bool(earlier.amounts) or earlier.refusal == "terceiro"
+    return is_to_come and not earlier.amounts
 
 
 def _carry_back(earlier: Clause, later: Clause) -> None:
@@ -271,3 +314,29 @@ def is_chatter(tokens: list[Token]) -> bool:
     strange = sum(token.is_content and not token.tags for token in tokens)
     has_a_verb = any(token.has(*ACTING, "came_to", "expense", "income", "record") for token in tokens)
     return strange >= _CHATTY_WORDS and not has_a_verb
+
+
+def may_be_anothers(tokens: list[Token]) -> bool:
+    """Whether it tells what a thing of someone else's came to: "o aluguel da minha irmã foi 2000"."""
+    owners = [
+        token
+        for index, token in enumerate(tokens)
+        if token.has("person") and not token.has("name", "dependant") and _is_an_owner(tokens, index)
+    ]
+    if not owners:
+        return False
+    verbs = [token for token in tokens if token.has(*ACTING, "record", "expense")]
+    if any(not verb.has("arrived") and not verb.word.startswith("cust") for verb in verbs):
+        return False
+    is_pay = any(token.word == "salario" for token in tokens)
+    is_told = any(token.has("came_to") or token.word.startswith("cust") for token in tokens)
+    return is_pay or is_told or (not verbs and owners[0].has("stranger"))
+
+
+def _is_an_owner(tokens: list[Token], index: int) -> bool:
+    return at(tokens, index - 1).word in ("meu", "minha", "meus") and at(tokens, index - 2).word in (
+        "de",
+        "do",
+        "da",
+        "dos",
+    )

@@ -172,6 +172,8 @@ def mark_names(tokens: list[Token]) -> None:
     for term in terms([token.word for token in spoken]):
         found = spoken[term.start : term.end]
         phrase = " ".join(token.word for token in found)
+        if term.is_place:
+            found[-1].tag("place")
         if len(found) == 1 or phrase in TAGS:
             found[-1].tag("thing")
             continue

@@ -14,7 +14,7 @@ from lastro.ledger.language.spelling import Speller
 from lastro.ledger.model import Category
 
 Role = Literal["things", "providers", "services", "places", "purposes", "owners", "hints", "also"]
-Kind = Literal["stores", "unfiled", "vague", "people", "titles", "first_names", "ordinary"]
+Kind = Literal["stores", "unfiled", "vague", "people", "titles", "first_names", "occasions", "ordinary"]
 Link = Literal["", "of", "at", "for", "with"]
 
 _PLURALS = (

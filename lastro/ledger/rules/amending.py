@@ -3,8 +3,8 @@
 from typing import Any
 
 from data_contracts.ledger import CATEGORIES
-from data_contracts.ledger_reading import Ajuste, Campo, Duvida, Rascunho, Suposicao
-from lastro.ledger.language.categories import plausible
+from data_contracts.ledger_reading import Ajuste, Campo, Duvida, Leitura, Rascunho, Suposicao
+from lastro.ledger.language.categories import is_a_term, plausible
 from lastro.ledger.model import Category
 from lastro.ledger.rules.entries import cents
 from lastro.ledger.rules.wording import reais
@@ -16,6 +16,7 @@ _ABOUT: dict[Suposicao, str] = {
     "total_das_parcelas": "valor",
     "total_das_unidades": "valor",
     "total_somado": "valor",
+    "aproximado": "valor",
     "credito": "forma_pagamento",
     "grafia": "categoria",
     "regra_do_usuario": "categoria",
@@ -57,12 +58,31 @@ def amended(draft: Rascunho, said: Ajuste) -> Rascunho:
     }
     if said.cartao and not said.forma_pagamento and draft.forma_pagamento not in ("credito", "debito"):
         stated["forma_pagamento"] = None
-    if said.descricao and (said.renomeia or (said.categoria and not draft.estabelecimento)):
+    if said.descricao and said.renomeia:
         stated["descricao"] = said.descricao
+    elif _names_another_thing(draft, said):
+        stated |= {"descricao": said.descricao, "estabelecimento": None}
     doubted = {doubt.campo for doubt in said.duvidas}
-    stated["duvidas"] = [d for d in draft.duvidas if d.campo not in stated.keys() | doubted] + said.duvidas
+    settled = stated.keys() | doubted | _settled_in_passing(draft, said)
+    stated["duvidas"] = [doubt for doubt in draft.duvidas if doubt.campo not in settled] + said.duvidas
     stated["suposicoes"] = [s for s in draft.suposicoes if _ABOUT.get(s) not in stated] + said.suposicoes
     return _checked(draft.model_copy(update=stated), draft)
+
+
+def _names_another_thing(draft: Rascunho, said: Ajuste) -> bool:
+    """After "uber 20", "era ifood" says what was bought. It is no lesson on where "uber" belongs."""
+    if not (said.descricao and said.categoria):
+        return False
+    return not draft.estabelecimento or is_a_term(draft.estabelecimento)
+
+
+def _settled_in_passing(draft: Rascunho, said: Ajuste) -> set[Campo]:
+    """Whoever is asked "did it happen?" and answers "foi 60" has said that it did."""
+    settled: set[Campo] = {"correcao"} if states_something(said) else set()
+    was_asked = any(doubt.campo == "fato" for doubt in asked(draft))
+    if was_asked and (said.valor or said.data or said.forma_pagamento):
+        settled.add("fato")
+    return settled
 
 
 def _amount(draft: Rascunho, said: Ajuste) -> dict[str, Any]:
@@ -119,6 +139,21 @@ def total_or_part(draft: Rascunho, said: Ajuste) -> Ajuste:
     options = [f"{reais(said.valor)} no total", f"{draft.parcelas}x de {reais(said.valor)}"]
     doubt = Duvida(campo="valor", motivo="ambiguo", opcoes=options)
     return said.model_copy(update={"valor": None, "duvidas": [*said.duvidas, doubt]})
+
+
+def restating(draft: Rascunho, reading: Leitura) -> Ajuste | None:
+    """The answer in an entry that repeats what the draft knew: "gastei 80 ontem", then "80 no bar"."""
+    told, *others = reading.rascunhos
+    if others or told.duvidas or reading.cancela or draft.tipo not in (None, told.tipo):
+        return None
+    adds_the_amount = not draft.valor and category_of(draft) == category_of(told)
+    adds_the_category = not draft.estabelecimento and not draft.categoria and draft.valor == told.valor
+    if not (adds_the_amount or adds_the_category):
+        return None
+    fields = {name: getattr(told, name) for name in Ajuste.model_fields}
+    defaults = {"data": None} if "hoje" in told.suposicoes else {}
+    defaults |= {"parcelas": None} if told.parcelas == 1 else {}
+    return Ajuste(**fields | defaults | {"suposicoes": [name for name in told.suposicoes if name != "hoje"]})
 
 
 def states_something(said: Ajuste) -> bool:

@@ -56,7 +56,9 @@ class _Turn:
 
     def _said_of(self, draft: Rascunho) -> Ajuste:
         said = self._reading.ajuste or Ajuste()
-        return self._reading.por_tipo.get(draft.tipo, said) if draft.tipo else said
+        if not draft.tipo or any(doubt.campo == "tipo" for doubt in draft.duvidas):
+            return said
+        return self._reading.por_tipo.get(draft.tipo, said)
 
     def alone(self) -> Decision:
         match self._reading.intencao:
@@ -78,7 +80,7 @@ class _Turn:
         reading, index = self._reading, current(dialogue)
         draft = dialogue.rascunhos[index]
         wants_a_yes = amending.takes_a_yes(amending.asked(draft)[0])
-        names_an_entry = bool(reading.alvo or reading.alvo_valor)
+        names_an_entry = bool(reading.alvo or reading.alvo_valor or reading.alvo_data or reading.alvo_posicao)
         match reading.intencao:
             case "desfazer" | "corrigir" if names_an_entry:
                 return self._aside(dialogue)
@@ -93,6 +95,12 @@ class _Turn:
             case "cancelar" | "desfazer" | "nao" if wants_a_yes or reading.intencao != "nao":
                 kept = "O lançamento continua como estava." if dialogue.corrige else "Não registrei nada."
                 return Decision(_reply("cancelar", f"Tudo bem. {kept}"))
+            case "esperar":
+                return Decision(
+                    _reply("perguntar", "Sem pressa, fico no aguardo.", active=True), dialogue=dialogue
+                )
+            case "lancar" if not dialogue.corrige and (said := amending.restating(draft, reading)):
+                return self._advance(_with(dialogue, index, amending.amended(draft, said)))
             case "lancar":
                 return _adding(self.alone(), _DROPPED)
             case "recusar" if reading.cancela or reading.recusa != "ininteligivel":
@@ -124,7 +132,7 @@ class _Turn:
     def _answered(self, dialogue: Dialogo, index: int, lead: str = "Não entendi.") -> Decision:
         draft = dialogue.rascunhos[index]
         said = self._said_of(draft)
-        if dialogue.corrige and not dialogue.perguntas:
+        if dialogue.corrige and not any(doubt.opcoes for doubt in draft.duvidas):
             said = amending.total_or_part(draft, said)
         changed = amending.amended(draft, said)
         teaches = said.categoria and (dialogue.corrige or draft.desconhecido or draft.categoria)
@@ -135,13 +143,25 @@ class _Turn:
         found = targets.meant(self._reading, self._context.recent)
         if not found:
             return self._not_found("corrigir")
+        if len(found) > 1:
+            return self._correct_together(found)
         draft = entries.reopened(found[0])
-        if len(found) > 1 or not amending.states_something(self._said_of(draft)):
-            text = (
-                'O que devo mudar? Corrijo um lançamento por vez: diga "era 54" ou "muda o uber pra lazer".'
-            )
-            return Decision(_reply("perguntar", text))
+        if not amending.states_something(self._said_of(draft)):
+            draft = draft.model_copy(update={"duvidas": [Duvida(campo="correcao", motivo="ausente")]})
         return self._answered(Dialogo(rascunhos=[draft], corrige=found[0].entry), 0, "")
+
+    def _correct_together(self, found: Sequence[Kept]) -> Decision:
+        """Several entries take only a change that leaves nothing to ask, such as "foi tudo no pix"."""
+        drafts = [entries.reopened(kept) for kept in found]
+        drafts = [amending.amended(draft, self._said_of(draft)) for draft in drafts]
+        if any(draft.duvidas for draft in drafts):
+            text = 'Não mudei nada. Corrija um lançamento por vez, como "o uber era 25".'
+            return Decision(_reply("recusar", text))
+        made = [entries.completed(d, kept.entry.id, kept.turn) for d, kept in zip(drafts, found, strict=True)]
+        texts = [wording.described(kept.entry, self._context.today) for kept in made]
+        text = wording.announced("Corrigido!", "Corrigidos {} lançamentos:", texts)
+        changes = [(before, after) for before, after in zip(found, made, strict=True) if before != after]
+        return Decision(_reply("corrigir", text, made), changes)
 
     def _undo(self) -> Decision:
         if not (found := targets.meant(self._reading, self._context.recent)):

@@ -19,6 +19,7 @@ _OPEN = {
     ("data", "impossivel"): "Essa data não existe ou ainda não chegou. Em que dia foi?",
     ("data", "ambiguo"): "Fiquei em dúvida sobre a data. Em que dia foi?",
     ("data", "vago"): "Em que dia foi, exatamente?",
+    ("correcao", "ausente"): "O que devo mudar? Diga o valor, a data, a categoria ou o pagamento certo.",
     ("parcelas", "ausente"): "Em quantas parcelas?",
     ("parcelas", "impossivel"): "Esse número de parcelas não fecha. Foram quantas?",
 }

@@ -27,6 +27,7 @@ _ASSUMED: dict[Suposicao, str] = {
     "total_das_parcelas": "que o valor é a soma das parcelas",
     "total_das_unidades": "que o valor é a quantidade vezes o preço",
     "total_somado": "o valor que resulta dos números informados",
+    "aproximado": "o valor aproximado como exato",
     "credito": "cartão de crédito, por ser parcelado",
     "grafia": "a categoria por uma palavra parecida",
     "regra_do_usuario": "a categoria que você me ensinou",

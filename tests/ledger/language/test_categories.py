@@ -273,7 +273,7 @@ def test_every_category_can_be_chosen_by_its_name():
 
 def test_terms_give_their_place_and_stores_have_no_categories():
     found = terms(["comprei", "agua", "de", "coco", "na", "shopee"])
-    assert found == [(1, 4, (("despesa", "Alimentação", "Bebidas"),)), (5, 6, ())]
+    assert found == [(1, 4, (("despesa", "Alimentação", "Bebidas"),), False), (5, 6, (), True)]
     assert [is_known(word) for word in ("pasteis", "shopee", "xablau")] == [True, True, False]
 
 
