@@ -116,7 +116,7 @@ class EventoCliente(Contract):
 
 
 class HistoricoRegistro(Contract):
-    """A record's balance on each day that had an event, oldest first, and its events, newest first."""
+    """A record's balance on each day that an event moved it, oldest first, and its events, newest first."""
 
     registro: RegistroListado
     fuso: Text

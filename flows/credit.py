@@ -13,9 +13,10 @@ from blocks.credit import apply_blocks
 from blocks.store import settings_with_store
 from data_contracts.base import Contract
 from data_contracts.credit import ResultadoExecucao
+from data_contracts.service_credit import PedidoCorrecao
 from flows.base import lastro_flow, leave_artifact
-from lastro.core import staging
-from lastro.core.errors import SourceError
+from lastro.core import progress, staging
+from lastro.core.errors import SourceError, UsageError
 from lastro.core.masking import mask
 from lastro.core.settings import Settings
 from lastro.credit import handoffs as handoff_files
@@ -90,6 +91,21 @@ def replay_credit(
     return _seven_stages(request.replay(settings, targets or [], replace=replace, append=append), settings)
 
 
+@lastro_flow("credit-fix")
+def fix_credit(item: str, correction: str | dict[str, Any]) -> ResultadoExecucao:
+    """Applies a rejected row as someone corrected it, and keeps the original with who and why.
+
+    Args:
+        item: The row's id in the pending list.
+        correction: The id of a staged `PedidoCorrecao`. From Python, also the document itself.
+    """
+    settings = settings_with_store()
+    with staging.given_or_staged(settings, correction) as document:
+        if not (asked := request.fix(settings, item, PedidoCorrecao.model_validate(document))):
+            raise UsageError("id: nothing in the pending list has it")
+        return _seven_stages(asked, settings)
+
+
 @contextmanager
 def _sources(
     settings: Settings, given: str | Path | dict[str, Any], source: str | None
@@ -102,8 +118,10 @@ def _seven_stages(asked: request.Request, settings: Settings) -> ResultadoExecuc
     def handed(stage: int, output: Output) -> Output:
         if asked.handoffs:
             handoff_files.write(asked.handoffs, stage, output)
+        progress.announce("stage", min(stage + 1, len(handoff_files.FILE_NAMES)))
         return output
 
+    progress.announce("stage", 1)
     with open_run(str(flow_run.get_id()), asked, settings, apply_blocks(asked.sources)) as run:
         handed(1, tasks.plan_reads(run))
         reads = [

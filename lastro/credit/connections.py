@@ -81,7 +81,7 @@ def _secret(method: Autenticacao, url: str, saved: Mapping[str, SavedSecret]) ->
     if not (value := block.value.strip()):
         raise RefusedError(f"o bloco {method.bloco} não tem um segredo")
     receiver = method.url_token if method.tipo == "oauth2" and method.url_token else url
-    if block.host and block.host.lower() not in _host_names(receiver):
+    if block.host and block.host.lower() not in host_names(receiver):
         raise RefusedError(f"o bloco {method.bloco} só pode ser usado com {block.host}")
     return _usable(value)
 
@@ -92,7 +92,7 @@ def _usable(secret: str) -> str:
     return register_secret(secret)
 
 
-def _host_names(url: str) -> set[str]:
+def host_names(url: str) -> set[str]:
     """The host, alone and with its port."""
     try:
         parsed = httpx.URL(url)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
+import sqlalchemy as sa
+
 from data_contracts.credit_reports import EstadoCredito, EstadoFonte, Pendencia, RegistroCredito
 from lastro.core.database import open_store
 from lastro.core.masking import printable
@@ -33,17 +35,18 @@ def pending(source: str | None = None, kinds: Collection[str] = ()) -> Iterator[
 
 def status(latest_runs: int = 10) -> EstadoCredito:
     with open_store(load(Settings)) as store, store.reading() as connection:
-        backlog = pending_store.counts(connection)
-        return EstadoCredito(
-            fontes=[
-                EstadoFonte(
-                    id_fonte=row.id,
-                    tipo_fonte=row.kind,
-                    checkpoint=row.checkpoint,
-                    ultima_falha=row.last_failure,
-                    pendencias=backlog.get(row.id, {}),
-                )
-                for row in sources.stored(connection).values()
-            ],
-            execucoes=runs.latest(connection, latest_runs),
+        return EstadoCredito(fontes=source_states(connection), execucoes=runs.latest(connection, latest_runs))
+
+
+def source_states(connection: sa.Connection) -> list[EstadoFonte]:
+    backlog = pending_store.counts(connection)
+    return [
+        EstadoFonte(
+            id_fonte=row.id,
+            tipo_fonte=row.kind,
+            checkpoint=row.checkpoint,
+            ultima_falha=row.last_failure,
+            pendencias=backlog.get(row.id, {}),
         )
+        for row in sources.stored(connection).values()
+    ]

@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from data_contracts.base import loads
+from data_contracts.service_credit import PedidoCorrecao
 from lastro.core.database import open_store
 from lastro.core.errors import UsageError
-from lastro.core.masking import printable
+from lastro.core.masking import printable, quote
 from lastro.core.settings import Settings
 from lastro.core.times import now, parse_time
 from lastro.credit import sources_file
 from lastro.credit.handoffs import FILE_NAMES
-from lastro.credit.source import Source
+from lastro.credit.source import CONFINED, Source
 from lastro.credit.sources_file import SourcesFile
-from lastro.credit.store import pending, sources
+from lastro.credit.store import fixes, pending, sources
 
 Time = str | datetime
 
@@ -36,6 +37,7 @@ class Request:
     start: datetime | None = None
     holds: Literal["replace", "append"] | None = None
     items: frozenset[str] | None = None  # the only holds and updates to release
+    fix: tuple[str, PedidoCorrecao] | None = None  # the only rejected row to take up, and its correction
 
     def covers(self, item: str) -> bool:
         return self.items is None or item in self.items
@@ -57,7 +59,9 @@ def backfill(
     )
 
 
-def replay(settings: Settings, targets: Sequence[str], *, replace: bool, append: bool) -> Request:
+def replay(
+    settings: Settings, targets: Sequence[str], *, replace: bool, append: bool, files: bool = True
+) -> Request:
     """Each target is a pending item's id, a source's id or a sources file. None means every source."""
     if replace and append:
         raise UsageError("choose --replace or --append, not both")
@@ -70,6 +74,8 @@ def replay(settings: Settings, targets: Sequence[str], *, replace: bool, append:
     whole = {name for name in targets if name in known} if targets else set(backlog)
     for target in targets:
         if target not in known and target not in found:
+            if not files:
+                raise UsageError(f"targets: no pending item or source is named {quote(target)}")
             file = sources_file.load_sources(target) if os.path.isfile(target) else None  # noqa: PTH113
             if not file or file.lone:
                 raise UsageError(f"{target}: no pending item, source or sources file has this name")
@@ -87,13 +93,33 @@ def replay(settings: Settings, targets: Sequence[str], *, replace: bool, append:
     return Request("replay", chosen, until, holds=holds, items=items)
 
 
+def fix(settings: Settings, item: str, asked: PedidoCorrecao) -> Request | None:
+    """A replay of one rejected row, as corrected. None if no row has or had this id."""
+    item = printable(item)
+    with open_store(settings) as store, store.reading() as connection:
+        found = pending.find(connection, item)
+        if not found and (audit := fixes.audit_of(connection, item)):
+            found = audit.original
+        if not found:
+            return None
+        stored = sources.stored(connection)[found.id_fonte]
+    if found.tipo != "rejeitado":
+        raise UsageError("id: only a rejected row has cells to fix; replay or discard this item")
+    source = _as_last_run(stored)
+    source.planned_end = until = stored.planned_end or now()
+    return Request("replay", [source], until, items=frozenset([item]), fix=(item, asked))
+
+
 def _as_last_run(row: Any) -> Source:
     """From the sources file as it is now, so that a corrected mapping counts; else as it was last run."""
     if row.path and Path(row.path).is_file():
         for source in _sources(sources_file.load_sources(row.path)):
             if source.id == row.id:
                 return source
-    (source,) = _sources(SourcesFile(sources_file.validate(loads(row.document), row.id), Path(row.folder)))
+    document = loads(row.document)
+    confined = document.pop(CONFINED, False)
+    file = SourcesFile(sources_file.validate(document, row.id), Path(row.folder), confined=confined)
+    (source,) = _sources(file)
     source.group_rank = row.group_rank
     return source
 
@@ -104,7 +130,14 @@ def _sources(file: SourcesFile) -> list[Source]:
         destination = None
     groups = [config.grupo_referencia for config in file.document.fontes]
     return [
-        Source(config, destination, file.folder, file.path, groups[:position].count(config.grupo_referencia))
+        Source(
+            config,
+            destination,
+            file.folder,
+            file.path,
+            groups[:position].count(config.grupo_referencia),
+            file.confined,
+        )
         for position, config in enumerate(file.document.fontes)
     ]
 

@@ -17,6 +17,7 @@ from lastro.core.settings import Settings, load
 from lastro.core.spool import Spool
 from lastro.core.times import to_micros
 from lastro.credit.connections import SavedSecret
+from lastro.credit.fixing import Checked
 from lastro.credit.request import Request
 from lastro.credit.rules.relevance import RelevanceRules
 from lastro.credit.source import Source
@@ -46,6 +47,7 @@ class Run:
         self.retries = RetryPolicy.of(settings)
         self.relevance = load(RelevanceRules)
         self.number = 0  # its id in the store, unless it is a dry run
+        self.correction: Checked | None = None
         self.tally = Tally()
         self.named = Spool(folder)  # clients and currencies of settled rows, which get a record too
         self.warnings: list[Aviso] = []

@@ -12,9 +12,11 @@ from data_contracts.credit_sources import Destino, Fonte, Mapeamento
 from lastro.core.masking import mask
 from lastro.core.spool import Spool
 from lastro.core.times import EPOCH, in_utc, now
+from lastro.credit.fix import Fix
 from lastro.credit.tally import Tally
 
 NO_FIRST_DATE, NO_LAST_DATE = 2**62, -(2**62)
+CONFINED = "confined"  # the key that marks a stored or staged document as one that came over HTTP
 
 
 def definition(mapping: Mapeamento) -> str:
@@ -45,6 +47,8 @@ class Source:
     folder: Path
     path: Path | None
     group_rank: int
+    confined: bool = False  # it was defined over HTTP
+    borrowed: bool = False  # it repeats a definition made on the server, which stays the stored one
     destination: Destino | None = field(init=False)  # with what its block adds
 
     planned_end: datetime | None = None  # in a replay, that of its own latest run
@@ -56,6 +60,7 @@ class Source:
     contents: dict[str, KnownFile] = field(default_factory=dict)  # by digest, under any name
     withheld: dict[tuple[str, str], Any] = field(default_factory=dict)  # by digest and fingerprint
     troubled: set[str] = field(default_factory=set)  # names with a rejection or a hold
+    fixes: list[Fix] = field(default_factory=list)
     approved: list[Any] = field(default_factory=list)  # the holds that this run releases
 
     read_began: datetime | None = None
@@ -102,6 +107,7 @@ class Read:
         self.lineage = name
         self.previous: KnownFile | None = None
         self.retaken: list[str] = []  # the rejections that these rows were
+        self.fixes: list[Fix] = []  # those that may stand in for its rows
         self.released = False  # it was held, and `replay` lets it through
 
         self.raw = Spool(folder)

@@ -23,6 +23,7 @@ from lastro.credit import raw
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.rows import RowParser
 from lastro.credit.reading.files import read_file
+from lastro.credit.source import CONFINED
 
 LONE_SOURCE = "avulso"
 MAX_CHARACTERS = 64 * 2**20
@@ -38,11 +39,26 @@ class SourcesFile:
     folder: Path
     path: Path | None = None
     lone: bool = False  # it was made for one events file
+    confined: bool = False  # it came over HTTP
+
+
+def confine(document: Any, folder: Path, *, lone: bool = False) -> dict[str, Any]:
+    """A document from HTTP, in the form that `load_sources` takes."""
+    return {CONFINED: {"document": document, "folder": str(folder), "lone": lone}}
+
+
+def is_sources_file(head: str) -> bool:
+    return bool(_SOURCES_KEYS.match(head))
 
 
 def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None = None) -> SourcesFile:
     """`given` is a sources document, its path, or the path of one events file, which joins `source`."""
-    if not isinstance(given, str | Path):
+    if isinstance(given, dict) and given.keys() == {CONFINED}:
+        sent = given[CONFINED]
+        loaded = SourcesFile(
+            validate(sent["document"], "sources"), Path(sent["folder"]), None, sent["lone"], True
+        )
+    elif not isinstance(given, str | Path):
         loaded = SourcesFile(validate(_as_json(given), "sources"), Path.cwd())
     else:
         path = user_path(given).absolute()
@@ -51,14 +67,14 @@ def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None
                 raise UsageError(f"{given}: a pipe cannot be read twice; save it to a file first")
             with open_text(path) as file:
                 head = file.read(2**16)
-                if not _SOURCES_KEYS.match(head):
+                if not is_sources_file(head):
                     return _lone_file(path.resolve(), LONE_SOURCE if source is None else source, head)
                 text = head + file.read(MAX_CHARACTERS)
         except OSError as error:
             raise UsageError(f"{given}: {error.strerror}") from None
         except (UnreadableError, UnicodeError) as error:
             raise UsageError(f"{given}: {error}") from None
-        loaded = SourcesFile(validate(_parse(text, str(given)), str(given)), path.parent, path)
+        loaded = SourcesFile(validate(parse(text, str(given)), str(given)), path.parent, path)
     if source is not None:
         raise UsageError("--source goes with an events file; a sources file names its own sources")
     return loaded
@@ -99,7 +115,7 @@ def _as_json(document: dict[str, Any] | Fontes) -> Any:
         raise UsageError(f"sources: not JSON data: {error}") from None
 
 
-def _parse(text: str, place: str) -> Any:
+def parse(text: str, place: str) -> Any:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
             keys = sorted(key for key, _ in pairs)

@@ -81,6 +81,9 @@ class JobStore:
     def latest(self, kind: str, count: int) -> list[Job]:
         return self._select(_JOBS.where(jobs.c.kind == kind).order_by(jobs.c.created_at.desc()).limit(count))
 
+    def of_flow_runs(self, kind: str, flow_runs: list[str]) -> list[Job]:
+        return self._select(_JOBS.where(jobs.c.kind == kind, jobs.c.flow_run.in_(flow_runs)))
+
     def unfinished(self) -> list[Job]:
         mine = _JOBS.where(jobs.c.owner == self._owner, jobs.c.ended_at.is_(None))
         return self._select(mine.order_by(jobs.c.created_at))

@@ -53,6 +53,11 @@ def identify(rows: pa.Table, source: str, mapping: Mapeamento, lineage: str) -> 
     return pa.table(columns)
 
 
+def keys_of(client: str) -> tuple[str, str]:
+    """The range in which all of a client's keys fall."""
+    return client + _SEPARATOR, client + chr(ord(_SEPARATOR) + 1)
+
+
 def number(rows: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     """Adds `occurrence`, `repeat` for a duplicate inside its read, and `shared` for a shared reference.
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from lastro.core import progress
 from lastro.core.errors import ContractError, SourceError, UnreadableError
 from lastro.core.masking import printable
 from lastro.core.times import now
-from lastro.credit import raw
+from lastro.credit import confinement, raw
 from lastro.credit.connections import connect
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.reading import files
@@ -42,6 +43,7 @@ def _api(run: Run, source: Source) -> None:
         return
     address, api = source.config.endpoint_ou_url, source.config.api or Api()
     read = Read(source.id, API, source.mapping, run.folder)
+    confinement.check_connection(source, address, api, run.secrets, run.settings)
     with connect(address, api, source.folder, run.secrets) as client:
         reader = ApiReader(client, api, run.retries, run.settings.batch_rows)
         reader.read(address, source.start, run.request.until, read.raw)
@@ -64,10 +66,10 @@ def _inline(run: Run, source: Source) -> None:
 
 
 def _files(run: Run, source: Source) -> None:
-    if run.request.kind == "replay":  # a file that is gone has left its rejected rows in the store
-        found = {name: path for name in sorted(source.troubled) if (path := source.folder / name).is_file()}
+    if run.request.kind == "replay":
+        found = _troubled_files(run, source)
     else:
-        found = files.find_files(source.config.endpoint_ou_url, source.folder)
+        found = _matches(run, source)
         if not found:
             run.warn(source.id, f"nenhum arquivo corresponde a {source.config.endpoint_ou_url}")
     for name, path in found.items():
@@ -80,6 +82,24 @@ def _files(run: Run, source: Source) -> None:
             )
         except SourceError as error:
             source.failures.append(f"{printable(name)}: {error}")
+
+
+def _matches(run: Run, source: Source) -> dict[str, Path]:
+    if source.confined:
+        return confinement.find_files(source, run.settings)
+    return files.find_files(source.config.endpoint_ou_url, source.folder)
+
+
+def _troubled_files(run: Run, source: Source) -> dict[str, Path]:
+    """A file that is gone, or out of bounds, has left its rejected rows in the store."""
+    if source.confined:
+        with suppress(SourceError):
+            return {name: path for name, path in _matches(run, source).items() if name in source.troubled}
+        return {}
+    names = sorted(source.troubled)
+    if not source.path and Path(source.config.endpoint_ou_url).is_absolute():
+        names = [name for name in names if Path(name).is_absolute()]  # the others were uploads
+    return {name: path for name in names if (path := source.folder / name).is_file()}
 
 
 def _tables(run: Run, source: Source, path: Path, before: object) -> Iterable[pa.Table]:

@@ -13,7 +13,7 @@ from lastro.credit.rules import rejections as rejection_rules
 from lastro.credit.rules.frames import position_in
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source
-from lastro.credit.store import events, holds, queue, reads, records, rejections, sources
+from lastro.credit.store import events, fixes, holds, queue, reads, records, rejections, sources
 
 
 def commit(run: Run, payloads: Handoff, replies: Handoff) -> None:
@@ -68,6 +68,8 @@ def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetim
         _clear_rejections(connection, run, read)
         reads.save_applied(connection, read, run.number, window)
         rejections.save(connection, read)
+        if run.correction:
+            fixes.save(connection, run.correction.fix, run.correction.audit, read)
         if read.released and request.holds == "append":  # both readings stand, so neither is a conflict
             sources.forget_other_mappings(connection, read)
         if read.events.rows:

@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 from lastro.core.partition import partition
 from lastro.core.spool import Spool
 from lastro.core.times import DAY
-from lastro.credit.rules import holds
+from lastro.credit.fix import Fix
+from lastro.credit.model import CONFIRMED, EVENT
+from lastro.credit.rules import holds, versions
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source, fingerprint
 from lastro.credit.stages.parse import events_under
@@ -32,6 +34,7 @@ def compare_source(run: Run, source: Source) -> None:
                 _against_mapping(run, read, (rows for _, rows in events_under(read, earlier.mapping)))
         if read.previous and read.previous.snapshot:
             _against_previous_version(run, read, read.previous.snapshot)
+        _against_fixes(run, read, source.fixes)
     if any(read.hold for read in source.reads):  # the mapping itself may be what is wrong
         source.reads = [read for read in source.reads if not read.retaken]
 
@@ -92,6 +95,29 @@ def _against_previous_version(run: Run, read: Read, snapshot: int) -> None:
         read.hold = (
             f"o arquivo mudou e perdeu {dropped} linha(s) já aplicada(s), em datas que ainda cobre {where}"
         )
+
+
+def _against_fixes(run: Run, read: Read, fixes: list[Fix]) -> None:
+    """Holds a read that lacks a fixed row's event, and brings a new one that looks like the original."""
+    lacking = {fix.key: fix for fix in fixes}
+    for table in read.events.tables() if lacking else ():
+        for key in (
+            table["key"].filter(pc.is_in(table["key"], pa.array(list(lacking), pa.string()))).to_pylist()
+        ):
+            lacking.pop(key, None)
+    for rows in read.events.frames() if lacking else ():
+        for fix in lacking.values():
+            if (alike := rows[fix.resembled_by(rows)]).empty:
+                continue
+            news = alike[~alike["key"].isin(_history(run, alike)["key"])]
+            fixed = versions.current(_history(run, pd.DataFrame({"key": [fix.key]})))
+            fixed = fixed[(fixed["occurrence"] == 0) & ((fixed["status"] == CONFIRMED) | fixed["waiting"])]
+            if not (news.empty or fixed.empty):
+                lost = fixed[[*EVENT, "read_id", "client", "date", "reference", "line"]]
+                read.lost.append(lost.assign(live=True))
+                read.hold = read.hold or (
+                    f"a linha {news['line'].min()} parece uma já corrigida à mão, com outros valores"
+                )
 
 
 def _side_by_side(

@@ -1,6 +1,5 @@
 """Stage 3, first part: each read's raw rows become events, and Great Expectations gates them."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from lastro.core import progress
 from lastro.core.errors import ContractError
 from lastro.core.partition import rebatch
 from lastro.core.text import fold
-from lastro.credit import raw
+from lastro.credit import fix, raw
 from lastro.credit.model import NO_LINE, Outcome, item_id
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.rows import RowParser, Sorted
@@ -37,8 +36,9 @@ _GATED = {
 
 def parse_source(run: Run, source: Source) -> None:
     """A batch that breaks the suite fails its source, and nothing of that source is stored."""
-    source.reads[:0] = _retaken(run, source)
+    source.reads[:0] = _corrected(run, source) if run.request.fix else _retaken(run, source)
     for read in source.reads:
+        read.fixes = [] if read.retaken else [one for one in source.fixes if one.reaches(read.lineage)]
         _parse(run, read)
     with run.store.reading() as connection:
         released = [holds.load(connection, hold, run.folder) for hold in source.approved]
@@ -71,12 +71,24 @@ def gate(events: pa.Table) -> None:
 def events_under(read: Read, mapping: Mapeamento) -> Iterator[tuple[Sorted, pa.Table]]:
     """Each raw batch sorted by a mapping, with its events identified."""
     parser = RowParser(mapping, read.raw.tables)
+    unused = {one.digest: one for one in read.fixes}
     for batch in read.raw.tables():
-        parts = parser.parse(batch)
+        parts = fix.substitute(parser.parse(batch), unused, mapping)
         events = identity.identify(parts.events, read.source, mapping, read.lineage)
         for name, value in (("source", read.source), ("read_id", read.id), ("fresh", True)):
             events = events.append_column(name, pa.repeat(value, len(events)))
         yield parts, events
+
+
+def _corrected(run: Run, source: Source) -> list[Read]:
+    if not run.correction:
+        return []
+    row = run.correction.rejection
+    read = Read(source.id, row.name, source.mapping, run.folder)
+    read.lineage, read.retaken = row.lineage, [row.id]
+    read.dates_from(row.read_at)
+    read.raw.append(raw.table([run.correction.fix.cells], [row.line]))
+    return [read]
 
 
 def _retaken(run: Run, source: Source) -> list[Read]:
@@ -142,8 +154,8 @@ def _warn_about_columns(run: Run, read: Read) -> None:
 
 def _reject(run: Run, read: Read, parts: Sorted, batch_number: int) -> None:
     """A row that someone has discarded is skipped when it comes again."""
-    cells = [json.dumps(raw.as_given(row), sort_keys=True) for row in raw.cells(parts.rejected_raw)]
-    digests = [hashlib.blake2b(text.encode(), digest_size=16).hexdigest() for text in cells]
+    cells = list(map(fix.as_text, raw.cells(parts.rejected_raw)))
+    digests = list(map(fix.digest, cells))
     seen: Counter[str] = Counter()
     ids = []
     for digest in digests:

@@ -6,11 +6,12 @@ import sqlalchemy as sa
 
 from data_contracts.credit import FiltroIncremental, ParametroBusca, Periodo, PlanoBusca
 from lastro.core.errors import UsageError
+from lastro.credit import fixing, ownership
 from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import checkpoints
 from lastro.credit.run import Run
 from lastro.credit.source import Source
-from lastro.credit.store import events, holds, reads, rejections, runs, sources
+from lastro.credit.store import events, fixes, holds, reads, rejections, runs, sources
 
 
 def plan(run: Run) -> PlanoBusca:
@@ -19,6 +20,8 @@ def plan(run: Run) -> PlanoBusca:
         known = sources.stored(connection)
         for source in request.sources:
             if source.id in known:
+                if source.confined and request.kind != "replay":
+                    ownership.settle(known[source.id], source, plain=request.lone_file)
                 _continue_from(known[source.id], run, source)
             _recall(connection, run, source)
     if not request.dry_run:
@@ -52,7 +55,10 @@ def _recall(connection: sa.Connection, run: Run, source: Source) -> None:
     source.files = reads.known_files(connection, source.id)
     source.contents = reads.known_contents(connection, source.id)
     source.withheld = holds.withheld(connection, source.id)
-    if request.kind == "replay":
+    source.fixes = fixes.of_source(connection, source.id)
+    if request.fix:
+        run.correction = fixing.check(connection, source, *request.fix)
+    elif request.kind == "replay":
         held = holds.standing(connection, source.id)
         source.troubled = rejections.names(connection, source.id) | {hold.name for hold in held}
         if request.holds:

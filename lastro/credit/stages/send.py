@@ -7,7 +7,7 @@ from data_contracts.credit import RespostasApi
 from data_contracts.credit_sources import Destino
 from lastro.core.errors import BusyError, SourceError
 from lastro.core.times import now
-from lastro.credit import handoffs
+from lastro.credit import confinement, handoffs
 from lastro.credit.connections import connect
 from lastro.credit.delivery.drain import drain
 from lastro.credit.delivery.sender import Sender
@@ -47,6 +47,7 @@ def _deliver(run: Run, url: str, sources: list[Source], replies: Handoff) -> str
     destination, names = sources[0].destination, [source.id for source in sources]
     assert isinstance(destination, Destino)
     try:
+        confinement.check_connection(sources[0], url, destination, run.secrets, run.settings)
         with (
             delivery_lock(run.store, url),
             connect(url, destination, sources[0].folder, run.secrets) as client,

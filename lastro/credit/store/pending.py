@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from data_contracts.base import iso, money
 from data_contracts.credit_reports import Pendencia, TipoPendencia
+from lastro.core.schema import Instant
 from lastro.core.times import from_micros
 from lastro.credit import raw
 from lastro.credit.store import queue
@@ -85,8 +86,8 @@ class _Kind:
 
 _WAITING = sa.select(events, reads.c.name).join(reads, reads.c.id == events.c.read_id).where(is_waiting)
 _KINDS: dict[TipoPendencia, _Kind] = {
-    "retido": _Kind(sa.select(reads).filter_by(state=HELD), (reads.c.read_at,), _held),
-    "rejeitado": _Kind(sa.select(rejections), tuple(rejections.c["source", "name", "line"]), _rejected),
+    "retido": _Kind(sa.select(reads).filter_by(state=HELD), tuple(reads.c["read_at", "id"]), _held),
+    "rejeitado": _Kind(sa.select(rejections), tuple(rejections.c["source", "name", "line", "id"]), _rejected),
     "nao_entregue": _Kind(sa.select(updates).where(queue.is_open), (updates.c.event_id,), _undelivered),
     "pendente": _Kind(_WAITING.where(events.c.deferred.is_(None)), tuple(events.c["date", "id"]), _waiting),
     "adiado": _Kind(_WAITING.where(events.c.deferred.is_not(None)), tuple(events.c["date", "id"]), _waiting),
@@ -102,6 +103,28 @@ def listed(
             if source is not None:
                 query = query.where(query.selected_columns.source == source)
             yield from map(kind.item, connection.execute(query))
+
+
+def page(
+    connection: sa.Connection, source: str | None, kinds: Collection[str], after: list[Any] | None, limit: int
+) -> list[tuple[list[Any], Pendencia]]:
+    """The items that follow a place in the list, each with its own place: a kind and its sort key."""
+    found: list[tuple[list[Any], Pendencia]] = []
+    names = list(_KINDS)
+    for name in names[names.index(after[0]) if after else 0 :]:
+        if len(found) < limit and (name in kinds or not kinds):
+            kind = _KINDS[name]
+            order = [
+                sa.type_coerce(c, sa.BigInteger) if isinstance(c.type, Instant) else c for c in kind.order
+            ]
+            query = kind.query.add_columns(*(column.label(None) for column in order))
+            if source is not None:
+                query = query.where(query.selected_columns.source == source)
+            if after and after[0] == name:
+                query = query.where(sa.tuple_(*order) > tuple(after[1:]))
+            rows = connection.execute(query.order_by(*kind.order).limit(limit - len(found)))
+            found += [([name, *row[-len(order) :]], kind.item(row)) for row in rows]
+    return found
 
 
 def find(connection: sa.Connection, name: str) -> Pendencia | None:

@@ -117,8 +117,10 @@ def insert(connection: sa.Connection, read: Read, run_id: int, **values: object)
     )
 
 
-def save_parts(connection: sa.Connection, read_id: int, role: str, tables: Iterable[pa.Table]) -> None:
-    for part, table in enumerate(tables):
+def save_parts(
+    connection: sa.Connection, read_id: int, role: str, tables: Iterable[pa.Table], first: int = 0
+) -> None:
+    for part, table in enumerate(tables, first):
         content = pa.BufferOutputStream()
         with pa.ipc.new_stream(
             content, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")

@@ -72,13 +72,17 @@ def listed(connection: sa.Connection, clients: Sequence[str] | None) -> Iterator
     if clients is not None:
         query = query.where(records.c.client.in_(clients))
     for row in connection.execute(query.execution_options(yield_per=10_000)):
-        yield RegistroCredito(
-            identificador_cliente=row.client,
-            moeda=row.currency,
-            saldo=money(row.balance),
-            total_pago=money(row.paid),
-            limite=None if row.credit_limit is None else money(row.credit_limit),
-            atrasos=row.late_marks,
-            vencimentos=row.due_marks,
-            renegociacoes=row.renegotiations,
-        )
+        yield RegistroCredito(**fields(row))
+
+
+def fields(row: Any) -> dict[str, Any]:
+    return {
+        "identificador_cliente": row.client,
+        "moeda": row.currency,
+        "saldo": money(row.balance),
+        "total_pago": money(row.paid),
+        "limite": None if row.credit_limit is None else money(row.credit_limit),
+        "atrasos": row.late_marks,
+        "vencimentos": row.due_marks,
+        "renegociacoes": row.renegotiations,
+    }

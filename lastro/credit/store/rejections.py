@@ -39,6 +39,20 @@ def kept(
     yield from connection.execute(query.execution_options(yield_per=size)).partitions()
 
 
+def one(connection: sa.Connection, name: str) -> Any:
+    """A rejection, with its read's time and dates."""
+    query = sa.select(rejections, *reads.c["read_at", "first_date", "last_date"]).where(
+        rejections.c.id == name
+    )
+    return connection.execute(query.join(reads, reads.c.id == rejections.c.read_id)).first()
+
+
+def twins(connection: sa.Connection, row: Any) -> bool:
+    """Whether another rejection of its source has the same cells."""
+    same = sa.select(rejections.c.id).filter_by(source=row.source, cells_digest=row.cells_digest)
+    return connection.scalar(same.where(rejections.c.id != row.id).limit(1)) is not None
+
+
 def readable_fields(connection: sa.Connection, source: str, size: int) -> Iterator[pd.DataFrame]:
     """What could be read of each rejection, and the dates that its read covered."""
     absent = dict.fromkeys(("client", "type", "reference", "status"), "") | dict.fromkeys(

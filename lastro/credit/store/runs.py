@@ -1,6 +1,7 @@
 """The list of runs."""
 
 from collections.abc import Collection
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -34,18 +35,26 @@ def finish(connection: sa.Connection, run: int, result: ResultadoExecucao) -> No
 
 
 def latest(connection: sa.Connection, count: int) -> list[Execucao]:
-    found = []
-    for run in connection.execute(sa.select(runs).order_by(runs.c.id.desc()).limit(count)):
-        summary = run.result and ResultadoExecucao.model_validate_json(run.result).resumo_execucao
-        counts = summary.model_dump(exclude={"para_reprocessamento"}) if summary else {}
-        found.append(
-            Execucao(
-                id_execucao=run.name,
-                estado=run.state,
-                fontes=run.sources,
-                inicio=run.started_at,
-                fim=run.ended_at,
-                **counts,
-            )
-        )
-    return found
+    return list(map(_summary, connection.execute(sa.select(runs).order_by(runs.c.id.desc()).limit(count))))
+
+
+def named(connection: sa.Connection, name: str) -> tuple[Execucao, ResultadoExecucao | None] | None:
+    run = connection.execute(sa.select(runs).filter_by(name=name).order_by(runs.c.id.desc())).first()
+    return (_summary(run), _result(run)) if run else None
+
+
+def _result(run: Any) -> ResultadoExecucao | None:
+    return ResultadoExecucao.model_validate_json(run.result) if run.result else None
+
+
+def _summary(run: Any) -> Execucao:
+    result = _result(run)
+    counts = result.resumo_execucao.model_dump(exclude={"para_reprocessamento"}) if result else {}
+    return Execucao(
+        id_execucao=run.name,
+        estado=run.state,
+        fontes=run.sources,
+        inicio=run.started_at,
+        fim=run.ended_at,
+        **counts,
+    )

@@ -13,7 +13,7 @@ from lastro.core.database import upsert
 from lastro.core.errors import UsageError
 from lastro.core.masking import printable
 from lastro.core.times import now
-from lastro.credit.source import Read, Source, definition, fingerprint
+from lastro.credit.source import CONFINED, Read, Source, definition, fingerprint
 from lastro.credit.store.tables import mappings, sources
 
 
@@ -31,11 +31,13 @@ def require(connection: sa.Connection, source: str | None) -> None:
 def register(connection: sa.Connection, listed: Sequence[Source], planned_end: datetime | None) -> None:
     started = now()
     for position, source in enumerate(listed):
+        if source.borrowed:
+            continue
         destination = source.given_destination and source.given_destination.model_dump(exclude_unset=True)
         document = {"fontes": [source.config.model_dump(exclude_unset=True)], "destino": destination}
         values = {
             "kind": source.config.tipo_fonte,
-            "document": dumps(document).decode(),
+            "document": dumps(document | {CONFINED: True} if source.confined else document).decode(),
             "folder": str(source.folder),
             "path": source.path and str(source.path),
             "group_rank": source.group_rank,

@@ -1,0 +1,32 @@
+"""Which stored sources a request over HTTP may define anew."""
+
+import glob
+from pathlib import Path
+from typing import Any
+
+from data_contracts.base import loads
+from data_contracts.credit_sources import Fontes, Mapeamento
+from lastro.core.errors import ConflictError
+from lastro.credit.source import CONFINED, Source
+
+
+def settle(stored: Any, source: Source, *, plain: bool) -> None:
+    """Marks `source` as borrowed if it only repeats the operator's own definition. Refuses to change that.
+
+    `plain` is for events files that came with no document.
+    """
+    document = loads(stored.document)
+    from_http = document.pop(CONFINED, False)
+    known = Fontes.model_validate(document)
+    (config,) = known.fontes
+    has_defaults = config.tipo_fonte == "arquivo" and config.mapeamento == Mapeamento() and not known.destino
+    is_lone_file = has_defaults and not stored.path and not glob.has_magic(config.endpoint_ou_url)
+    if is_lone_file or (from_http and (has_defaults or not plain)):
+        return
+    if from_http:
+        raise ConflictError(f'"{source.id}" has a mapping, an API or a destino; send its document in fontes')
+    same_files = config.tipo_fonte != "arquivo" or Path(stored.folder).resolve() == source.folder
+    if not (same_files and (config, known.destino) == (source.config, source.given_destination)):
+        raise ConflictError(f'"{source.id}" is defined on the server, and cannot be changed over HTTP')
+    source.borrowed, source.group_rank = True, stored.group_rank
+    source.path = Path(stored.path) if stored.path and Path(stored.path).is_file() else None
