@@ -22,7 +22,7 @@ _QUESTIONS_SAMPLED = 2000
 def outcomes(connection: sa.Connection, start: datetime) -> list[Outcomes]:
     hour = (sa.type_coerce(questions.c.ended_at, sa.BigInteger) // _HOUR).label("hour")
     ended = sa.select(hour, questions.c.status).where(questions.c.ended_at >= start).subquery()
-    rows = connection.execute(sa.select(*ended.c, sa.func.count()).group_by(*ended.c))
+    rows = connection.execute(sa.select(ended.c.hour, ended.c.status, sa.func.count()).group_by(*ended.c))
     return [Outcomes(from_micros(n * _HOUR), status.startswith("sucesso"), many) for n, status, many in rows]
 
 
@@ -63,11 +63,11 @@ def _lookups(connection: sa.Connection, start: datetime) -> tuple[Counter[str], 
     latest = sa.select(questions.c.steps).where(questions.c.ended_at >= start)
     hits, misses = Counter[str](), Counter[str]()
     for steps in connection.scalars(latest.order_by(questions.c.ended_at.desc()).limit(_QUESTIONS_SAMPLED)):
-        for step in json.loads(steps):
-            if step["etapa"] == "cache":
-                missed = set(step["faltas"])
-                misses.update(map(_source_of, missed))
-                hits.update(map(_source_of, {hit["chave"] for hit in step["acertos"]} - missed))
+        step = {each["etapa"]: each for each in json.loads(steps)}
+        tried, found = step.get("execucao", {}).get("chamadas", []), step.get("cache", {}).get("acertos", [])
+        missed = {call["chave"] for call in tried if call["requisicoes"] or call["falha"]}
+        misses.update(map(_source_of, missed))
+        hits.update(map(_source_of, {hit["chave"] for hit in found} - missed))
     return hits, misses
 
 

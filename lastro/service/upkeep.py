@@ -44,7 +44,7 @@ def retention(given: Mapping[str, int | None]) -> Retention:
     """The settings, under the ages that are `given`."""
     chosen = load(Retention).model_dump() | {name: days for name, days in given.items() if days is not None}
     try:
-        return Retention(**chosen)
+        return Retention.model_validate(chosen)
     except ValidationError as error:
         first = error.errors()[0]
         raise UsageError(f"{first['loc'][0]}: {first['msg']}") from None
