@@ -36,6 +36,7 @@ from tests.support.ledger import Chat
         (["gastei 80 ontem", "80 no bar"], "80.00 despesa Lazer 2026-03-17 1"),
         (["paguei o dentista ontem", "dentista 200"], "200.00 despesa Saúde 2026-03-17 1"),
         (["paguei o dentista", *["um momento, vou ver"] * 3, "200"], "200.00 despesa Saúde 2026-03-18 1"),
+        (["gastei 30", "era a ração"], "30.00 despesa Pets 2026-03-18 1"),
         (["gastei 50", "sim", "asdfgh", "lazer"], "50.00 despesa Lazer 2026-03-18 1"),
     ],
 )
@@ -65,6 +66,14 @@ def test_giving_up_drops_the_draft_and_no_entry(ana, text):
         "perguntar",
     ]
     assert ana.booked() == ["20.00 Transporte"]
+
+
+def test_an_answer_may_bring_another_entry(ana):
+    ana.results("paguei a água ontem", "70, e também gastei 20 de uber")
+    assert ana.booked("valor", "categoria", "data") == [
+        "70.00 Contas 2026-03-17",
+        "20.00 Transporte 2026-03-18",
+    ]
 
 
 def test_a_complete_entry_is_not_an_answer(ana):

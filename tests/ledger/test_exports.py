@@ -111,3 +111,18 @@ def test_a_formula_typed_in_the_chat_is_kept_and_exported_as_text(ana):
 def test_an_empty_ledger_exports():
     assert (journal([]), list(statement([]).transactions), rows([], "csv")) == ([], [], [])
     assert loads(export([], "json")) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "accounts"),
+    [
+        ("paguei a fatura, 700", ["Liabilities:Cartao", "Assets:Conta"]),
+        ("saquei 100", ["Assets:Dinheiro", "Assets:Conta"]),
+        ("apliquei 300 no tesouro", ["Assets:Investimentos", "Assets:Conta"]),
+        ("resgatei 300 do cdb", ["Assets:Conta", "Assets:Investimentos"]),
+        ("passei 300 pra minha outra conta", ["Assets:OutrasContas", "Assets:Conta"]),
+    ],
+)
+def test_each_kind_of_transfer_moves_money_its_own_way(ana, text, accounts):
+    (transaction,) = journal(ana.say(text).lancamentos)
+    assert [posting.account for posting in transaction.postings] == accounts

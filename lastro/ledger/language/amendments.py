@@ -1,6 +1,5 @@
-"""Fragments that answer a question or correct an entry."""
+"""What a fragment states, as the answer to a question or as part of a correction."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
@@ -8,37 +7,16 @@ from decimal import Decimal
 from data_contracts.ledger import CATEGORIES, Tipo
 from data_contracts.ledger_reading import Ajuste, Campo, Duvida, Leitura
 from lastro.core.text import unaccented
-from lastro.ledger.language.amounts import exact_amount, price_of
+from lastro.ledger.language.amounts import price_of
 from lastro.ledger.language.categories import categorise, named
-from lastro.ledger.language.commands import POSITIONS, position_named
-from lastro.ledger.language.cues import TRANSACTING
-from lastro.ledger.language.dates import day_named, within
+from lastro.ledger.language.cues import WORDS
+from lastro.ledger.language.dates import within
 from lastro.ledger.language.drafts import direction, stated
 from lastro.ledger.language.roles import separates
 from lastro.ledger.language.tokens import Token, at
-from lastro.ledger.language.wording import describe, tidy, words_of
+from lastro.ledger.language.wording import describe, words_of
 from lastro.ledger.model import Category, Learned
 
-_SURE = (
-    r"na verdade|na real|corrigindo|correcao|errei|quer dizer|digo|me enganei|(?:ta|esta|digitei"
-    r"|lancei) errad[oa]"
-)
-_HESITANT = r"nao|ops|opa|ah|alias|desculpa|perdao|foi mal|pera|perai|eita|ih|por favor|[,.!:*-]"
-_CHANGE = (
-    r"(?:pode |quero |favor )?(?:mud(?:a|e|ar)|tro(?:ca|que|car)|corri(?:ge|ja|gir|gi)|alter(?:a|e|ar)"
-    r"|ajust(?:a|e|ar)"
-    r"|arrum(?:a|e|ar)|edit(?:a|e|ar)|atualiz(?:a|e|ar)|consert(?:a|e)|reclassifica|renomeia"
-    r"|(?:coloca|coloque|bota|poe|passa|joga|move|marca|classifica|lanca|anota|registra)"
-    r"(?= (?:isso |esse |ele )?(?:como|em|pra(?! mim)|para(?! mim)|n[oa]) [^0-9]*$)"
-    r"|(?:passa|joga|move)(?= (?:isso |esse |ele )?(?:pra|para) )"
-    r"|(?:coloca|bota|poe)(?= em [0-9]+ (?:x|vezes) $))"
-)
-_OPENING = re.compile(rf"(?:(?:(?P<sure>{_SURE})|(?P<hesitant>{_HESITANT})) )*(?:(?P<order>{_CHANGE}) )?")
-_NEW_DESCRIPTION = re.compile(
-    r"\b(?:descri[cç][aã]o|nome)(?: d[oa] (?P<target>[^\W\d]{1,30}))?(?:\s+(?:para|pra|[eé]|era"
-    r"|como)\b\s*:?|\s*:)\s*(?P<text>\S.*)",
-    re.IGNORECASE | re.DOTALL,
-)
 _FIELDS: dict[str, Campo] = {
     "valor": "valor",
     "preco": "valor",
@@ -46,40 +24,11 @@ _FIELDS: dict[str, Campo] = {
     "categoria": "categoria",
     "tipo": "tipo",
 }
-_ABOUT_THE_ENTRY = frozenset(
-    {
-        *_FIELDS,
-        "certo",
-        "certa",
-        "correto",
-        "correta",
-        "ultimo",
-        "ultima",
-        "lancamento",
-        "registro",
-        "forma",
-        "pagamento",
-    }
-    | {
-        "como",
-        "ele",
-        "errado",
-        "errada",
-        "ser",
-        "dia",
-        "aquele",
-        "aquela",
-        "anterior",
-        "parcelas",
-        "sei",
-        "lembro",
-    }
-    | {"acho", "pode", "coloca", "bota", "poe", "claro"}
-)
-_TYPES: dict[str, Tipo] = {"despesa": "despesa", "gasto": "despesa", "saida": "despesa", "saiu": "despesa"}
-_TYPES |= {"receita": "receita", "entrada": "receita", "ganho": "receita", "recebimento": "receita"}
+ABOUT_THE_ENTRY = WORDS["about_a_correction"].union(_FIELDS)
+TYPES: dict[str, Tipo] = {"despesa": "despesa", "gasto": "despesa", "saida": "despesa", "saiu": "despesa"}
+TYPES |= {"receita": "receita", "entrada": "receita", "ganho": "receita", "recebimento": "receita"}
 _DIRECTIONS: tuple[Tipo, ...] = ("despesa", "receita")
-_CATEGORY_NAMES = frozenset(unaccented(name).split()[0] for names in CATEGORIES.values() for name in names)
+CATEGORY_NAMES = frozenset(unaccented(name).split()[0] for names in CATEGORIES.values() for name in names)
 
 
 def answer(
@@ -89,27 +38,27 @@ def answer(
     if period := next((doubt.periodo for doubt in expecting if doubt.periodo), None):
         for token in tokens:
             token.when = token.when and within(token.when, period)
-    said = _adjustment(text, tokens, today, learned, [doubt.campo for doubt in expecting])
+    said = adjustment(text, tokens, today, learned, [doubt.campo for doubt in expecting])
     if said == Ajuste() and expecting[0].campo == "correcao":
-        said = _asking_for(fields_named(tokens))
-    by_type = _by_type(said, tokens, learned)
-    for tipo, ajuste in by_type.items():
+        said = asking_for(fields_named(tokens))
+    typed = by_type(said, tokens, learned)
+    for tipo, ajuste in typed.items():
         if ajuste.tipo not in (tipo, "transferencia"):
-            by_type[tipo] = ajuste.model_copy(update=dict.fromkeys(Category._fields))
-    return Leitura(intencao="responder", ajuste=said, por_tipo=by_type)
+            typed[tipo] = ajuste.model_copy(update=dict.fromkeys(Category._fields))
+    return Leitura(intencao="responder", ajuste=said, por_tipo=typed)
 
 
 def fields_named(tokens: list[Token]) -> list[Campo]:
     return [_FIELDS[token.word] for token in tokens if token.word in _FIELDS]
 
 
-def _asking_for(fields: list[Campo]) -> Ajuste:
+def asking_for(fields: list[Campo]) -> Ajuste:
     return Ajuste(duvidas=[Duvida(campo=campo, motivo="ausente") for campo in dict.fromkeys(fields)])
 
 
-def _by_type(said: Ajuste, tokens: list[Token], learned: Learned) -> dict[Tipo, Ajuste]:
+def by_type(said: Ajuste, tokens: list[Token], learned: Learned) -> dict[Tipo, Ajuste]:
     """The fragment as said of an expense and of an income, unless it states the type itself."""
-    rest = _without_talk_of_the_entry(tokens)
+    rest = without_talk_of_the_entry(tokens)
     if said.tipo == "transferencia" or _stated_type(rest, has_an_amount=bool(said.valor)):
         return {}
     if not _names_a_thing(rest):
@@ -121,28 +70,28 @@ def _by_type(said: Ajuste, tokens: list[Token], learned: Learned) -> dict[Tipo, 
     }
 
 
-def _without_talk_of_the_entry(tokens: list[Token]) -> list[Token]:
-    return [token for token in tokens if token.word not in _ABOUT_THE_ENTRY or token.has("name")]
+def without_talk_of_the_entry(tokens: list[Token]) -> list[Token]:
+    return [token for token in tokens if token.word not in ABOUT_THE_ENTRY or token.has("name")]
 
 
 def _names_a_thing(tokens: list[Token]) -> bool:
-    return any((token.is_content or token.has("thing")) and token.word not in _TYPES for token in tokens)
+    return any((token.is_content or token.has("thing")) and token.word not in TYPES for token in tokens)
 
 
 def _stated_type(tokens: list[Token], *, has_an_amount: bool) -> Tipo | None:
-    says_more = has_an_amount or any(token.is_content and token.word not in _TYPES for token in tokens)
+    says_more = has_an_amount or any(token.is_content and token.word not in TYPES for token in tokens)
     is_another_sense = says_more and any(token.word in ("saiu", "entrada") for token in tokens)
-    chosen = [_TYPES[token.word] for token in tokens if token.word in _TYPES and not token.role]
+    chosen = [TYPES[token.word] for token in tokens if token.word in TYPES and not token.role]
     return chosen[0] if chosen and not is_another_sense else direction(tokens)
 
 
 def _category(tokens: list[Token], tipo: Tipo | None, learned: Learned) -> Category | None:
     words = words_of(tokens)
-    taught = categorise(words, tipo, learned) if learned and not _is_a_category_name(tokens) else None
+    taught = categorise(words, tipo, learned) if learned and not is_a_category_name(tokens) else None
     return taught.category if taught and taught.learned else named(words, tipo)
 
 
-def _adjustment(
+def adjustment(
     text: str, tokens: list[Token], today: date, learned: Learned, expected: Sequence[Campo]
 ) -> Ajuste:
     """What a fragment states, and no more."""
@@ -162,19 +111,19 @@ def _adjustment(
     ):
         fields["competencia"] = None
         fields["duvidas"].append(Duvida(campo="data", motivo="vago"))
-    rest = _without_talk_of_the_entry(tokens)
+    rest = without_talk_of_the_entry(tokens)
     fields["tipo"] = tipo = _stated_type(rest, has_an_amount=fields["valor"] is not None)
     if _names_a_thing(rest):
         category = _category(rest, tipo, learned)
         fields.update(category._asdict() if category else {})
-        if not (category and _is_a_category_name(rest)):
+        if not (category and is_a_category_name(rest)):
             fields["descricao"] = describe(text, rest)
     return Ajuste(**fields)
 
 
-def _is_a_category_name(tokens: list[Token]) -> bool:
+def is_a_category_name(tokens: list[Token]) -> bool:
     words = [token.word for token in tokens if token.is_content]
-    return bool(words) and words[0] in _CATEGORY_NAMES and len(words) <= 2
+    return bool(words) and words[0] in CATEGORY_NAMES and len(words) <= 2
 
 
 def _take_a_count(tokens: list[Token]) -> None:
@@ -211,193 +160,5 @@ def _chooses_a_transfer(tokens: list[Token], expected: Sequence[Campo]) -> bool:
     said = [token.word for token in tokens if token.is_content or token.role not in ("", "dropped")]
     is_a_means = any(token.word in ("por", "via", "pagamento", "forma") for token in tokens)
     is_about_kind = not expected or "categoria" in expected or "tipo" in expected
-    is_alone = [word for word in said if word not in _ABOUT_THE_ENTRY] == ["transferencia"]
+    is_alone = [word for word in said if word not in ABOUT_THE_ENTRY] == ["transferencia"]
     return is_alone and is_about_kind and not is_a_means
-
-
-def opening(tokens: list[Token]) -> tuple[int, re.Match[str]]:
-    """Where the text goes on after words such as "na verdade" or "muda", and those words."""
-    found = _OPENING.match("".join(f"{token.word} " for token in tokens[:12]))
-    assert found is not None
-    length = found[0].count(" ")
-    if length and found[0].endswith("nao ") and at(tokens, length).word not in ("", ","):
-        length -= 1
-    return (tokens[length - 1].end if length else 0), found
-
-
-def new_description(text: str, opened: re.Match[str]) -> Leitura | None:
-    found = _NEW_DESCRIPTION.search(text)
-    if not found or not (opened["order"] or (found.start() <= 2 and found[0][0] in "dD")):
-        return None
-    description = found["text"].strip()
-    if len(description) > 2 and description[0] + description[-1] in ('""', "''", "“”"):
-        description = description[1:-1]
-    target = [unaccented(found["target"])] if found["target"] else []
-    target = [word for word in target if word not in _ABOUT_THE_ENTRY]
-    return Leitura(
-        intencao="corrigir", ajuste=Ajuste(descricao=tidy(description), renomeia=True), alvo=target
-    )
-
-
-def correction(
-    text: str, opened: re.Match[str], tokens: list[Token], today: date, learned: Learned
-) -> Leitura | None:
-    """The correction that `tokens` make, which are those after the opening. None if they are not one."""
-    words = {token.word for token in tokens}
-    if _is_an_afterthought(text, tokens):
-        ajuste = _adjustment(text, tokens, today, learned, ["valor"])
-        return Leitura(intencao="corrigir", ajuste=ajuste, alvo_todos=_is_of_all(tokens, ajuste))
-    is_sure = bool(opened["order"] or opened["sure"]) or _is_about_a_mistake(tokens)
-    if not (opened[0] or is_sure) and words.isdisjoint(("era", "eram", "foi", "foram", "e", "nao")):
-        return None
-    pivot = _pivot(tokens, is_an_order=bool(opened["order"]))
-    subject, change = (tokens[:pivot], tokens[pivot:]) if pivot is not None else ([], tokens)
-    is_of_another_time = any(token.when and token.when.doubt for token in subject)
-    if ("?" in words or is_of_another_time) and not opened["order"]:
-        return None
-    if at(subject, 0).word in ("os", "as") and len(subject) == 2 and subject[1].value in (2, 3):
-        subject[1].role = "dropped"
-        subject[1].tag("all")
-        subject = []
-    if not _corrects(opened, subject, change, is_sure=is_sure):
-        return None
-    target = [] if opened["order"] and at(subject, 0).word == "de" else _target(subject)
-    has_a_figure = any(token.role in ("amount", "date") for token in change)
-    changes_two_things = _is_a_category_name(change) or any(token.word in (",", "e") for token in change[1:])
-    if has_a_figure and not target and not changes_two_things:
-        target, change = _target(change), [token for token in change if not token.is_content]
-    former = [t for t in subject if t.role == "amount"] + [
-        t for t in change if t.role == "dropped" and t.value
-    ]
-    ajuste = _adjustment(text, change, today, learned, fields_named(tokens))
-    if ajuste == Ajuste() and is_sure:
-        ajuste = _asking_for(fields_named(tokens))
-    if ajuste.descricao and not ajuste.categoria:
-        if not is_sure and ajuste == Ajuste(descricao=ajuste.descricao) and at(change, 0).word != "era":
-            return None
-        is_all = ajuste == Ajuste(descricao=ajuste.descricao)
-        doubts = [Duvida(campo="categoria", motivo="ausente")] if is_all else ajuste.duvidas
-        ajuste = ajuste.model_copy(update={"duvidas": doubts})
-    if not is_sure and (ajuste == Ajuste() or (ajuste.categoria and _is_a_remark(change))):
-        return None
-    if opened["order"] or "categoria" in words or not ajuste.categoria:
-        ajuste = ajuste.model_copy(update={"descricao": ""})
-    return Leitura(
-        intencao="corrigir",
-        ajuste=ajuste,
-        por_tipo={tipo: _settled(one) for tipo, one in _by_type(ajuste, change, learned).items()},
-        alvo=[word for word in target if word not in POSITIONS],
-        alvo_data=day_named(subject),
-        alvo_posicao=position_named(target),
-        alvo_todos=_is_of_all(tokens, ajuste),
-        alvo_valor=exact_amount(former[0]) if former else None,
-    )
-
-
-def _is_an_afterthought(text: str, tokens: list[Token]) -> bool:
-    """Whether it is only a way of paying, or a figure with the chat's sign of a correction: "*25"."""
-    said = {token.role for token in tokens if not _is_glue(token)} - {"dropped"}
-    if said == {"amount"}:
-        return text.count("*") == 1
-    return bool(said) and said <= {"payment", "instalments"}
-
-
-def _is_of_all(tokens: list[Token], said: Ajuste) -> bool:
-    """The "tudo" of "foi tudo no pix", unlike that of "foi 80 tudo"."""
-    return not said.valor and any(token.has("all") for token in tokens)
-
-
-def _is_glue(token: Token) -> bool:
-    return not token.role and (token.has("link", "in_parts", "all") or token.word in "*.!")
-
-
-def _is_about_a_mistake(tokens: list[Token]) -> bool:
-    """As in "… na verdade", "o valor tá errado" and "categoria: lazer"."""
-    words = [token.word for token in tokens if not token.role]
-    is_wrong = bool(fields_named(tokens)) and ("errado" in words or "errada" in words)
-    is_filed = words[:1] == ["categoria"] and all(token.role != "amount" for token in tokens)
-    return "na verdade" in words or is_wrong or is_filed
-
-
-def _is_a_remark(change: list[Token]) -> bool:
-    """Whether unknown words come before the thing, as in "foi um belo almoço"."""
-    said = [token for token in _without_talk_of_the_entry(change) if token.is_content]
-    return bool(said) and not said[0].has("thing") and said[0].word not in {*_TYPES, *_CATEGORY_NAMES}
-
-
-def _settled(said: Ajuste) -> Ajuste:
-    doubts = [doubt for doubt in said.duvidas if not (said.categoria and doubt.campo == "categoria")]
-    return said.model_copy(update={"duvidas": doubts})
-
-
-def _pivot(tokens: list[Token], *, is_an_order: bool) -> int | None:
-    """Where the subject ends and the change starts: at "pra" in an order, else at "era" or "foi"."""
-    words = (
-        ("pra", "para", "p", "pro", "por", "como") if is_an_order else ("era", "eram", "foi", "foram", "e")
-    )
-    for index, token in enumerate(tokens):
-        if (
-            token.word in words
-            and not token.role
-            and (
-                token.word != "e"
-                or all(
-                    other.word in _ABOUT_THE_ENTRY or other.has("link", "filler") for other in tokens[:index]
-                )
-            )
-        ):
-            return index - (at(tokens, index - 1).word == "nao")
-    return None
-
-
-def _target(tokens: list[Token]) -> list[str]:
-    named_ones = (
-        token for token in tokens if token.is_content or (token.role == "label" and token.has("name"))
-    )
-    words = (word for token in named_ones if not token.has("link") for word in token.word.split())
-    return [word for word in words if word not in _ABOUT_THE_ENTRY and word not in _TYPES]
-
-
-def _corrects(opened: re.Match[str], subject: list[Token], change: list[Token], *, is_sure: bool) -> bool:
-    tokens = subject + change
-    if opened["order"]:
-        is_a_noun = at(tokens, 0).word in ("de", "do", "da", "na", "no") or at(tokens, 0).has("thing")
-        return (bool(subject) and at(change, 0).word != "por") or not is_a_noun
-    if any(
-        token.has("to_do", "plan", "supposes", "others", "asks") and not token.has("thing")
-        for token in tokens
-    ):
-        return False
-    has_a_deed = any(token.has(*TRANSACTING) for token in tokens)
-    has_an_amount = any(token.role == "amount" for token in change)
-    is_whole = has_an_amount and bool(_target(tokens))
-    commas = [token for token in tokens if token.word == ","]
-    if is_whole and commas and _target([token for token in change if token.start > commas[0].start]):
-        amount = next(token for token in change if token.role == "amount")
-        if amount.start > commas[0].start:
-            return False
-    if is_sure:
-        return not (has_a_deed and is_whole)
-    verb = next((token.word for token in change[:2] if token.word != "nao"), "")
-    is_bare = not _target(subject) and not any(token.role in ("amount", "date") for token in subject)
-    if verb in ("era", "eram"):
-        return (
-            not has_a_deed
-            and not any(token.role == "amount" for token in subject)
-            and len(_target(subject)) <= 3
-        )
-    if verb in ("foi", "foram", "e") and is_bare:
-        names_a_field = any(token.word in _ABOUT_THE_ENTRY for token in subject)
-        is_denial = change[0].word == "nao" or opened["hesitant"] is not None
-        return (
-            not has_a_deed
-            and not is_whole
-            and (verb != "e" or names_a_field or is_denial or _is_a_category_name(change))
-        )
-    is_denied = any(token.has("denial") or (token.role == "dropped" and token.value) for token in change)
-    return (
-        (is_denied or (opened["hesitant"] not in (None, "-", "*", ".")))
-        and not is_whole
-        and not has_a_deed
-        and not _target(tokens)
-    )

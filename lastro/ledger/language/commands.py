@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from data_contracts.ledger_reading import Duvida, Leitura
 from lastro.ledger.language.amounts import exact_amount
+from lastro.ledger.language.cues import WORDS
 from lastro.ledger.language.dates import day_named
 from lastro.ledger.language.tokens import Token
 
@@ -63,38 +64,9 @@ _OPENS_WITH_UNDO = re.compile(
     rf"(?:(?P<sure>{_UNDO})|{_UNDO_IF_NAMED}) "
 )
 _MOST_WORDS = 10
-_AN_ENTRY = frozenset(
-    {
-        "ultimo",
-        "ultima",
-        "lancamento",
-        "registro",
-        "gasto",
-        "despesa",
-        "receita",
-        "anterior",
-        "isso",
-        "esse",
-        "essa",
-    }
-    | {"este", "esta", "isto", "anotacao", "transacao", "item", "mensagem"}
-)
-_ABOUT_AN_ENTRY = _AN_ENTRY | {
-    "mandei",
-    "lancei",
-    "anotei",
-    "errei",
-    "errado",
-    "acabei",
-    "lancar",
-    "favor",
-    "foi",
-}
+_ABOUT_AN_ENTRY = WORDS["an_entry"] | WORDS["about_an_undo"]
 _SEVERAL = re.compile(
     r"(?:os|as|esses|essas) (?:dois|duas|tres|quatro|cinco|[2-9])(?: lancamentos| gastos)?|amb[oa]s"
-)
-_TOO_MUCH = frozenset(
-    {"tudo", "todos", "todas", "historico", "dados", "ultimos", "ultimas", "lancamentos", "gastos"}
 )
 POSITIONS = {"primeiro": 1, "primeira": 1, "segundo": 2, "terceiro": 3, "terceira": 3}
 _EMOJI = frozenset("👍✅👌✔☑🆗👎❌🚫✖")
@@ -170,14 +142,20 @@ def undo(order: re.Match[str], said: str, rest: list[Token]) -> Leitura:
     named = [token for token in rest if token.is_content or token.role in naming]
     target = [word for token in named for word in token.word.split() if word not in _ABOUT_AN_ENTRY]
     target = [word for word in target if word not in ("de", "do", "da", "o", "a")]
-    if words & (_TOO_MUCH | {"nao", "nada", "se", "e"}) or len(amounts) > 1 or len(target) > 4:
+    if (
+        words & (WORDS["too_much_to_undo"] | {"nao", "nada", "se", "e"})
+        or len(amounts) > 1
+        or len(target) > 4
+    ):
         return refused
-    if not (order["sure"] or words & _AN_ENTRY or (amounts and not order[0].endswith(("tira ", "tirar ")))):
+    if not (
+        order["sure"] or words & WORDS["an_entry"] or (amounts and not order[0].endswith(("tira ", "tirar ")))
+    ):
         return refused
     value = exact_amount(amounts[0]) if amounts else None
     if amounts and not value:
         return refused
-    if day and not (target or value or words & (_AN_ENTRY | {"o", "a"})):
+    if day and not (target or value or words & (WORDS["an_entry"] | {"o", "a"})):
         return refused
     return Leitura(
         intencao="desfazer",

@@ -7,22 +7,12 @@ from datetime import date, timedelta
 from functools import cache
 from re import Match
 
-from lastro.ledger.language.cues import CUES
-from lastro.ledger.language.numbers import table
+from lastro.ledger.language.cues import CUES, NUMBERED, WORDS
 from lastro.ledger.language.tokens import When
 
-MONTHS = table(
-    "1 janeiro jan, 2 fevereiro fev, 3 marco mar, 4 abril abr, 5 maio mai, 6 junho jun, 7 julho jul,"
-    "8 agosto ago, 9 setembro set, 10 outubro out, 11 novembro nov, 12 dezembro dez"
-)
-_WEEKDAYS = table(
-    "0 segunda seg 2a, 1 terca ter 3a, 2 quarta qua 4a, 3 quinta qui 5a,"
-    "4 sexta sex 6a, 5 sabado sab, 6 domingo dom"
-)
-_ORDINALS = table(
-    "1 primeiro primeira um 1o, 2 segundo segunda, 3 terceiro terceira, 4 quarto quarta, 5 quinto, 6 sexto,"
-    "7 setimo, 8 oitavo, 9 nono, 10 decimo, 20 vigesimo, 30 trigesimo, 1 uma"
-)
+MONTHS = NUMBERED["months"]
+_WEEKDAYS = NUMBERED["weekdays"]
+_ORDINALS = NUMBERED["ordinals"]
 _HOLIDAYS = {
     "vespera de natal": (12, 24),
     "natal": (12, 25),
@@ -44,34 +34,8 @@ _PARTS = {
     "COUNT": r"(?P<count>\d{1,3}|uma?) (?P<unit>dias?|semanas?|mes|meses|anos?)",
     "HOLIDAY": f"(?P<holiday>{'|'.join(_HOLIDAYS)})",
 }
-_NOT_A_WEEKDAY_BEFORE = CUES["part"] | {
-    "via",
-    "mao",
-    "vez",
-    "dose",
-    "metade",
-    "parte",
-    "serie",
-    "compra",
-    "que",
-}
-TRIGGERS = frozenset(
-    {*MONTHS, *_WEEKDAYS, "hoje", "ontem", "anteontem", "amanha", "dia", "dias", "semana", "semanas", "mes"}
-    | {
-        "meses",
-        "ano",
-        "anos",
-        "natal",
-        "reveillon",
-        "momento",
-        "fds",
-        "findi",
-        "feriado",
-        "carnaval",
-        "pascoa",
-    }
-    | {"tempo", "tempos", "tempinho", "noite", "recentemente", "daqui", "lembro"}
-)
+_NOT_A_WEEKDAY_BEFORE = CUES["part"] | WORDS["after_an_ordinal"]
+TRIGGERS = WORDS["times"].union(MONTHS, _WEEKDAYS)
 _VAGUE, IMPOSSIBLE, _AHEAD = (
     When(doubt="vago"),
     When(doubt="impossivel"),
@@ -151,23 +115,16 @@ def _weekday_of_a_week(found: Match[str], today: date) -> When:
 
 
 def _weekday(found: Match[str], today: date) -> When | None:
-    name, before, after = (
-        found["weekday"],
-        found.string[: found.start()].split(),
-        found.string[found.end() :].split(),
-    )
+    name = found["weekday"]
+    before, after = found.string[: found.start()].split(), found.string[found.end() :].split()
     is_bare = found[0] == name
-    if is_bare and after and after[0] in _NOT_A_WEEKDAY_BEFORE - ({"que"} if name != "ter" else set()):
+    is_an_ordinal = bool(after) and after[0] in _NOT_A_WEEKDAY_BEFORE and (after[0] != "que" or name == "ter")
+    if is_bare and is_an_ordinal:
         return None
-    if (
-        is_bare
-        and name in ("ter", "dom", "sex")
-        and before
-        and before[-1] not in ("na", "no", ",", "?", "foi")
-    ):
-        return (
-            None if after or (name == "ter" and not before[-1].isdigit()) else _latest_weekday(name, today, 0)
-        )
+    is_announced = not before or before[-1] in ("na", "no", ",", "?", "foi")
+    if is_bare and name in ("ter", "dom", "sex") and not is_announced:
+        is_another_word = bool(after) or (name == "ter" and not before[-1].isdigit())
+        return None if is_another_word else _latest_weekday(name, today, 0)
     if is_bare and name[0].isdigit() and after and before[-1:] != ["na"]:
         return None
     return _latest_weekday(name, today, 1 if re.search("passad|ultim", found[0]) else 0)

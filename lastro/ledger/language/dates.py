@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from lastro.ledger.language.cues import CUES
+from lastro.ledger.language.cues import CUES, WORDS
 from lastro.ledger.language.date_phrases import (
     BARE,
     IMPOSSIBLE,
@@ -18,7 +18,6 @@ from lastro.ledger.language.date_phrases import (
 )
 from lastro.ledger.language.tokens import Token, When, at
 
-_DUE = frozenset({"ate", "vence", "vencia", "venceu", "vencimento", "vencida", "vencido", "vencendo"})
 _RECENT_DAYS = 60
 _FOR = frozenset({"pra", "para", "pro", "desde"})
 
@@ -45,7 +44,7 @@ def mark_dates(tokens: list[Token], today: date, *, bare: bool = False, amends: 
             leads = {at(tokens, index - 1).word}
             if leads & {"o", "a", "no", "na", "em", "de"}:
                 leads.add(at(tokens, index - 2).word)
-            if leads & (_DUE | _FOR) and not token.when.month:
+            if leads & (WORDS["due"] | _FOR) and not token.when.month:
                 token.role, token.when = "label", None
                 token.tag(*(("plan",) if "ate" in leads else ()))
     if not amends:
@@ -127,12 +126,8 @@ def _read_figures(tokens: list[Token], index: int, today: date, bare: bool) -> N
 
 
 def _is_a_ratio(tokens: list[Token], index: int, numbers: list[int], is_announced: bool) -> bool:
-    if at(tokens, index - 1).word in CUES["part"] or at(tokens, index + 1).word in (
-        "kg",
-        "quilo",
-        "litro",
-        "l",
-    ):
+    is_a_measure = at(tokens, index + 1).word in ("kg", "quilo", "litro", "l")
+    if is_a_measure or at(tokens, index - 1).word in CUES["part"]:
         return True
     if is_announced or numbers[0] > numbers[1]:
         return False

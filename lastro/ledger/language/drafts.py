@@ -8,7 +8,7 @@ from data_contracts.ledger import FormaPagamento, Tipo
 from data_contracts.ledger_reading import Duvida, Rascunho
 from lastro.ledger.language.amounts import Price, price_of
 from lastro.ledger.language.categories import Verdict, categorise, named, plausible
-from lastro.ledger.language.cues import CUES, EARNING, SPENDING, TAGS
+from lastro.ledger.language.cues import EARNING, SPENDING, TAGS, WORDS
 from lastro.ledger.language.dates import settle
 from lastro.ledger.language.entries import Entry
 from lastro.ledger.language.stance import is_chatter, may_be_anothers
@@ -67,9 +67,9 @@ def _may_be_takings(tokens: list[Token]) -> bool:
             done = (other for other in tokens[index + 1 :] if other.is_content or other.role == "amount")
             first = next(done, EDGE)
             if token.word == "dei":
-                return first.word in CUES["lesson"]
-            is_a_gig = first.role == "amount" and any(other.word in CUES["gig"] for other in tokens)
-            return (is_a_gig or first.word in CUES["work"]) and not direction(tokens)
+                return first.word in WORDS["lessons"]
+            is_a_gig = first.role == "amount" and any(other.word in WORDS["gigs"] for other in tokens)
+            return (is_a_gig or first.word in WORDS["odd_jobs"]) and not direction(tokens)
     return False
 
 
@@ -78,7 +78,7 @@ def _with_a_down_payment(fields: Fields, down: Decimal, total: Decimal) -> list[
         return [Rascunho(**fields)]
     unpaid = {"forma_pagamento": None, "cartao": False, "valor_da_parcela": None}
     assumed = [name for name in fields["suposicoes"] if name not in ("total_das_parcelas", "credito")]
-    first = {"valor": down, "parcelas": 1, "descricao": fields["descricao"], "suposicoes": assumed}
+    first = {"valor": down, "parcelas": 1, "suposicoes": assumed}
     return [Rascunho(**fields | unpaid | first), Rascunho(**fields | {"valor": total - down})]
 
 

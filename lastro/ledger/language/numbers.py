@@ -5,41 +5,18 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
 
-from lastro.ledger.language.cues import CUES
+from lastro.ledger.language.cues import CUES, NUMBERED, WORDS
 from lastro.ledger.language.tokens import Token, at
 
-_SPELT = """
-    0 zero, 1 um uma hum, 2 dois duas, 3 tres treis, 4 quatro, 5 cinco, 6 seis, 7 sete, 8 oito, 9 nove, 10
-    dez deis, 11 onze, 12 doze douze, 13 treze, 14 catorze quatorze, 15 quinze, 16 dezesseis dezasseis
-    dezeseis desesseis, 17 dezessete dezassete dezesete desessete, 18 dezoito desoito, 19 dezenove dezanove
-    desenove, 20 vinte, 30 trinta, 40 quarenta, 50 cinquenta cincoenta, 60 sessenta, 70 setenta, 80 oitenta,
-    90 noventa, 100 cem cento, 200 duzentos duzentas, 300 trezentos trezentas, 400 quatrocentos
-    quatrocentas, 500 quinhentos quinhentas, 600 seiscentos seiscentas, 700 setecentos setecentas, 800
-    oitocentos oitocentas, 900 novecentos novecentas
-"""
-_SLANG = """
-    2 doisao, 5 cincao cinquinho, 10 dezao dezinho, 15 quinzao, 20 vintao vintinho, 30 trintao trintinha, 40
-    quarentao quarentinha, 50 cinquentao cinquentinha, 60 sessentao sessentinha, 70 setentao setentinha, 80
-    oitentao oitentinha, 90 noventao noventinha, 100 cenzao cemzao cenzinho cemzinho, 200 duzentao
-    duzentinho, 300 trezentao trezentinho, 400 quatrocentao, 500 quinhentao quinhentinho, 1000 milzao
-    milzinho
-"""
-_SCALES = "1000 mil k barao baroes, 1000000 milhao milhoes mi, 1000000000 bilhao bilhoes bi"
-
-
-def table(entries: str) -> dict[str, int]:
-    """Words by the number that leads their comma-separated row."""
-    return {word: int(number) for number, *words in map(str.split, entries.split(",")) for word in words}
-
-
-SPELT, SLANG, SCALES = table(_SPELT), table(_SLANG), table(_SCALES)
+SPELT, SLANG, SCALES = NUMBERED["spelt"], NUMBERED["slang"], NUMBERED["scales"]
 _CURRENCIES = CUES["reais"] | CUES["foreign"]
-_SYMBOLS = frozenset({"r$", "$", "rs", "brl", "us$", "u$", "usd", "€", "eur", "£", "gbp", "¥"})
+_SYMBOLS = WORDS["currency_symbols"]
 _CENTS = frozenset({"centavo", "centavos", "cents"})
 _POINTS = frozenset({"virgula", "ponto"})
 _OPENERS = frozenset({*SPELT, *SLANG, "mil", "meio", "ponto"})
 _SEQUELS = frozenset({*SCALES, *_CURRENCIES, *_CENTS, *_POINTS, "m", "e", "com", ",", "de"})
 _MAX_CHARACTERS = 20
+_THOUSANDS = re.compile(r"[0-9]{3}(,[0-9]{2})?")
 _NOTATIONS = (
     re.compile(r"(?P<whole>[0-9]*)(?:[.,](?P<fraction>[0-9]{1,2}))?"),
     re.compile(r"(?P<whole>[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:[.,](?P<fraction>[0-9]{1,2}))?"),
@@ -82,9 +59,8 @@ def _digits(typed: str) -> Decimal | None:
 
 def _number(tokens: list[Token], start: int, bare: bool) -> tuple[Token, int] | None:
     first = tokens[start]
-    has_letters_for_zeros = at(tokens, start + 1).start == first.end and not at(tokens, start + 1).word.strip(
-        "o"
-    )
+    following = at(tokens, start + 1)
+    has_letters_for_zeros = following.start == first.end and not following.word.strip("o")
     if first.kind == "number" and (_digits(first.word) is None or has_letters_for_zeros):
         first.flaw = "impossivel"
         return first, start + 1
@@ -168,27 +144,19 @@ def _whole(tokens: list[Token], start: int) -> Read | None:
         if at(tokens, opening).word == "meio":
             if scale := SCALES.get(at(tokens, opening + 1).word, 0) * (end == start):
                 return Decimal(scale // 2), opening + 2
-            return (
-                (total + ceiling // 2, opening + 1)
-                if opening > end
-                else None
-                if end == start
-                else (total, end)
-            )
+            if opening > end:
+                return total + ceiling // 2, opening + 1
+            return (total, end) if end > start else None
         group = _group(tokens, opening)
         count, after = group or (Decimal(1), opening)
         scale = _scale(tokens, after)
+        is_below_the_scale = group is not None and not scale and count < min(ceiling, 1000)
         if scale and scale < ceiling and (group or at(tokens, after).word == "mil"):
             total, end, ceiling = total + count * scale, after + 1, scale
             total = total.to_integral_value() if total == total.to_integral_value() else total
         elif group and end == start:
             return group
-        elif (
-            group
-            and not scale
-            and count < min(ceiling, 1000)
-            and _is_a_remainder(tokens, end, opening, after)
-        ):
+        elif is_below_the_scale and _is_a_remainder(tokens, end, opening, after):
             return total + count, after
         else:
             return (total, end) if end > start else None
@@ -198,12 +166,11 @@ def _scale(tokens: list[Token], index: int) -> int:
     token, before = at(tokens, index), at(tokens, index - 1)
     if token.word == "m" and token.start == before.end and len(tokens) == 2:
         return 1_000_000
-    is_a_screen = token.word == "k" and before.word in ("4", "8") and any(t.word in _SCREENS for t in tokens)
+    is_a_screen = (
+        token.word == "k" and before.word in ("4", "8") and any(t.word in WORDS["screens"] for t in tokens)
+    )
     is_gold = token.word == "k" and before.word == "18" and any(t.word == "ouro" for t in tokens)
     return 0 if is_a_screen or is_gold else SCALES.get(token.word, 0)
-
-
-_SCREENS = frozenset({"tv", "televisao", "monitor", "camera", "projetor", "smart"})
 
 
 def _is_a_remainder(tokens: list[Token], end: int, opening: int, after: int) -> bool:
@@ -261,6 +228,3 @@ def _spaced_digits(tokens: list[Token], start: int) -> Read | None:
             end = start + 1
     value = _digits(typed)
     return None if value is None else (value, end)
-
-
-_THOUSANDS = re.compile(r"[0-9]{3}(,[0-9]{2})?")

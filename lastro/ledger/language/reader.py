@@ -6,9 +6,9 @@ from types import MappingProxyType
 
 from data_contracts.ledger import MAX_MESSAGE_CHARACTERS
 from data_contracts.ledger_reading import Campo, Duvida, Leitura, Recusa
-from lastro.ledger.language import amendments, choices, commands
+from lastro.ledger.language import amendments, choices, commands, corrections
 from lastro.ledger.language.clauses import Clause, split
-from lastro.ledger.language.cues import ACTING, SPENDING, TRANSACTING
+from lastro.ledger.language.cues import ACTING, SPENDING, TRANSACTING, WORDS
 from lastro.ledger.language.dates import mark_dates
 from lastro.ledger.language.drafts import drafts_of
 from lastro.ledger.language.entries import Entry, group
@@ -20,6 +20,7 @@ from lastro.ledger.language.tokens import Token, mark_cues, mark_names, tokenize
 from lastro.ledger.model import Learned
 
 _NO_RULES: Learned = MappingProxyType({})
+_MONEY_STEMS = ("gast", "pag", "compr", "receb", "vend", "fiz", "me pag", "torr")
 
 
 def read(
@@ -54,8 +55,8 @@ def _read(
         rest = [word for word in words if word.start >= order[0]]
         return commands.undo(order[1], commands.spoken(rest, "?"), analyse(rest, today))
     expected = [doubt.campo for doubt in expecting]
-    start, opened = amendments.opening(words)
-    if renamed := amendments.new_description(text, opened):
+    start, opened = corrections.opening(words)
+    if renamed := corrections.new_description(text, opened):
         return renamed
     is_an_order, said = bool(opened["order"]), {word.word for word in words}
     wants_a_day = "data" in expected and "valor" not in expected and expected[0] != "parcelas"
@@ -63,7 +64,7 @@ def _read(
     after_the_opening = [word for word in words if word.start >= start]
     tokens = analyse(after_the_opening, today, bare_date=is_a_day, amends=is_an_order)
     if is_an_order or not expected:
-        if corrected := amendments.correction(text, opened, tokens, today, learned):
+        if corrected := corrections.correction(text, opened, tokens, today, learned):
             return corrected
         if start or any(token.role == "dropped" for token in tokens):
             tokens = analyse(tokenize(text), today, bare_date=wants_a_day)
@@ -110,26 +111,19 @@ def _is_a_transaction(entry: Entry) -> bool:
     tokens = entry.tokens
     if any(not amount.has("is_aside", "is_discount") for amount in entry.amounts):
         return True
-    if (entry.amounts or any(token.role == "percent" for token in tokens)) and not entry.has(
-        *SPENDING, "earned_by"
-    ):
+    has_other_figures = bool(entry.amounts) or any(token.role == "percent" for token in tokens)
+    if has_other_figures and not entry.has(*SPENDING, "earned_by"):
         return False
-    if any(token.word in ("gastos", "despesas", "receitas", "ganhos") for token in tokens):
+    words = {token.word for token in tokens}
+    if words & WORDS["summaries"] or (words & WORDS["degrees"] and not entry.has("thing")):
         return False
-    if not entry.has("thing") and any(
-        token.word in ("demais", "muito", "pouco", "orcamento") for token in tokens
-    ):
-        return False
-    strange = sum(token.is_content and not token.tags for token in tokens)
+    is_all_known = not any(token.is_content and not token.tags for token in tokens)
     if entry.has("thing"):
-        return entry.has(*ACTING, "record", "expense", "came_to") or not strange
+        return entry.has(*ACTING, "record", "expense", "came_to") or is_all_known
     is_about_money = any(token.role in ("payment", "instalments") for token in tokens)
     verbs = [token for token in tokens if token.has(*TRANSACTING, "record", "expense", "income")]
-    is_plain = any(
-        verb.word.startswith(("gast", "pag", "compr", "receb", "vend", "fiz", "me pag", "torr"))
-        for verb in verbs
-    )
-    return is_plain or (bool(verbs) and (is_about_money or not strange))
+    is_a_money_verb = any(verb.word.startswith(_MONEY_STEMS) for verb in verbs)
+    return is_a_money_verb or (bool(verbs) and (is_about_money or is_all_known))
 
 
 def _is_an_answer(clauses: list[Clause], entries: list[Entry], expected: list[Campo]) -> bool:
@@ -138,24 +132,23 @@ def _is_an_answer(clauses: list[Clause], entries: list[Entry], expected: list[Ca
     has_an_amount = any(token.role == "amount" for token in tokens)
     has_content = any(clause.has_content for clause in clauses)
     has_a_deed = any(token.has(*TRANSACTING) for token in tokens)
+    names_a_thing = any(token.has("thing") for token in tokens)
     if "correcao" in expected and not has_an_amount and amendments.fields_named(tokens):
         return True
     if not entries:
-        refusals = {clause.refusal for clause in clauses}
+        is_a_statement = {clause.refusal for clause in clauses} == {"conversa"}
+        if has_an_amount:
+            return is_a_statement and not has_content
         is_a_future_day = "data" in expected and any(token.when for token in tokens) and not has_content
-        is_a_price = refusals == {"conversa"} and has_an_amount and not has_content
-        return is_a_price or (is_a_future_day and not has_an_amount)
+        is_a_thing = "categoria" in expected and is_a_statement and names_a_thing and tokens[0].has("is")
+        return is_a_future_day or is_a_thing
     if len(entries) > 1 or any(clause.refusal and clause.amounts for clause in clauses):
         return False
+    if has_an_amount and has_content:
+        opens_with_a_name = tokens[0].is_content and not tokens[0].tags
+        return "valor" in expected and not (names_a_thing or has_a_deed or opens_with_a_name)
     if has_an_amount:
-        is_a_price_alone = not has_a_deed or "valor" in expected or "parcelas" in expected
-        is_only_chat = (
-            not any(token.has("thing") for token in tokens) and "valor" in expected and not has_a_deed
-        )
-        opens_with_a_name = (
-            tokens[0].is_content and not tokens[0].tags and tokens[0].word not in ("acho", "pode")
-        )
-        return (is_only_chat and not opens_with_a_name) if has_content else is_a_price_alone
+        return not has_a_deed or "valor" in expected or "parcelas" in expected
     if has_a_deed and has_content:
         return "categoria" in expected or "tipo" in expected
     return any(token.kind != "mark" and (token.role or not token.has("filler")) for token in tokens)

@@ -118,12 +118,7 @@ def _qualify(tokens: list[Token], index: int) -> None:
         token.tag("per_part", *(("unsure",) if may_be_the_total else ()))
     elif after.has("each", "monthly") and _follows_instalments(tokens[max(index - 6, 0) : index]):
         token.tag("per_part")
-    elif (
-        after.has("each")
-        or lead.has("each")
-        or count.has("multiplies")
-        or beside(tokens, index, 2).has("multiplies")
-    ) or (before.word == "a" and any(other.role == "quantity" for other in clause_side(tokens, index, -1))):
+    elif lead.has("each") or count.has("multiplies") or _is_a_unit_price(tokens, index):
         token.tag("per_unit")
     elif before.word == "de" and _is_marked_down(tokens, index):
         token.tag("is_aside")
@@ -138,6 +133,14 @@ def _qualify(tokens: list[Token], index: int) -> None:
         ):
             token.tag(f"is_{cue}")
             trail.tag(*(() if leads else ("claimed",)))
+
+
+def _is_a_unit_price(tokens: list[Token], index: int) -> bool:
+    """As in "22 cada", "8 x 3" and "6 cervejas a 8"."""
+    if beside(tokens, index, 1).has("each") or beside(tokens, index, 2).has("multiplies"):
+        return True
+    is_a_rate = beside(tokens, index, -1, "about").word == "a"
+    return is_a_rate and any(other.role == "quantity" for other in clause_side(tokens, index, -1))
 
 
 def _is_between_two_things(tokens: list[Token], index: int) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 
-from lastro.ledger.language.cues import ACTING, EARNING, METHODS
+from lastro.ledger.language.cues import ACTING, EARNING, METHODS, WORDS
 from lastro.ledger.language.tokens import EDGE, Token, at
 
 SEPARATORS = frozenset(",;.!?\n|/•")
@@ -13,10 +13,9 @@ _MEANS = METHODS | {"card"}
 _MOST_OF_A_THING = 30
 _LONGEST_CLAUSE = 25
 _LEAST_BUS_LINE = 100
+_LEAST_PART = 20
 _SHARE_CLASSES = frozenset({3, 4, 5, 6, 11, 34})
 _LEADS_A_PRICE = ACTING | METHODS | {"thing", "link", "joins", "expense", "income", "came_to", "is", "total"}
-_RIDE_APP_AFTER = frozenset({"um", "o", "no", "na", "do", "da", "pelo", "pela", "de", "app", "taxi"})
-_BUYING = frozenset({"comprei", "compramos", "vendi", "pedi", "tomei", "comi", "bebi", "peguei"})
 
 
 def separates(token: Token) -> bool:
@@ -66,12 +65,9 @@ def _thirteenth(token: Token) -> None:
 def _is_a_method(tokens: list[Token], index: int) -> bool:
     token, before, after = tokens[index], at(tokens, index - 1), at(tokens, index + 1)
     if token.word == "dinheiro":
-        return before.word not in ("o", "meu", "um", "sem", "muito", "pouco") and after.word not in (
-            "do",
-            "da",
-            "que",
-        )
-    if token.word in ("ticket", "tiquete", "doc", "va", "cc", "master", "visa"):
+        is_a_sum = before.word in ("o", "meu", "um", "sem", "muito", "pouco")
+        return not is_a_sum and after.word not in ("do", "da", "que")
+    if token.word in WORDS["methods_only_after_a_link"]:
         return before.word in ("no", "com", "pelo", "via", "cartao") or before.kind == "number"
     if token.has("vale") and token.has("thing"):
         return not any(other.has("earned", "arrived") for other in tokens)
@@ -105,12 +101,7 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
         token.tag("sharers")
     elif before.word == "as" and token.value <= 24 and not after.is_content:
         token.role = "dropped"
-    elif (
-        before.word == "x"
-        and not before.role
-        and token.value <= 12
-        and beside(tokens, index - 1, -1).kind == "number"
-    ):
+    elif _is_a_multiplier(tokens, index):
         token.role, before.role = "quantity", "dropped"
         token.tag("multiplies")
     elif _is_a_ticker(tokens, index):
@@ -128,6 +119,13 @@ def _by_neighbours(tokens: list[Token], index: int) -> None:
         _thirteenth(token)
 
 
+def _is_a_multiplier(tokens: list[Token], index: int) -> bool:
+    """The 3 of "cerveja 8 x 3"."""
+    sign = at(tokens, index - 1)
+    is_a_sign = sign.word == "x" and not sign.role
+    return is_a_sign and tokens[index].value <= 12 and beside(tokens, index - 1, -1).kind == "number"
+
+
 def _sums_up_a_period(tokens: list[Token]) -> bool:
     return any(token.word == "gastei" or token.has(*EARNING) for token in tokens)
 
@@ -136,17 +134,7 @@ def _is_a_measure(token: Token, unit: Token, following: Token) -> bool:
     """Tells "3 dias" and "2 litros" from "50 dia das mães" and "40 h&m"."""
     if unit.has("name") and unit.start != token.end and not unit.word.endswith("s"):
         return False
-    is_singular_time = unit.word in (
-        "dia",
-        "semana",
-        "mes",
-        "ano",
-        "noite",
-        "diaria",
-        "hora",
-        "pacote",
-        "mega",
-    )
+    is_singular_time = unit.word in WORDS["singular_times"]
     if is_singular_time and token.value > 2 and unit.word != "mega":
         return False
     return following.word != "&"
@@ -201,23 +189,25 @@ def _counts_times(tokens: list[Token], index: int) -> bool:
         before.word in ("em", "de") or before.has("in_parts", "divided") or before.role == "payment"
     )
     is_priced = after.word == "de" or after.kind == "number"
-    if unit.has("part") and before.has("spent", "earned") and not is_announced:
+    paid_by_card = any(other.has("credito", "card", "in_parts") for other in tokens)
+    counts_things = after.is_content and not after.has(*METHODS) and before.kind != "number"
+    is_a_frequency = after.word in ("por", "na") and at(tokens, index + 3).word in ("semana", "dia")
+    pays_old_parts = unit.has("part") and before.has("spent", "earned")
+    is_a_round = (
+        unit.word == "x" and after.kind == "number" and after.value < _LEAST_PART and not paid_by_card
+    )
+    if (pays_old_parts or is_a_round) and not is_announced:
         token.role = "quantity"
         token.tag("multiplies")
     elif is_announced or is_priced or unit.has("part"):
         token.role = "instalments"
         token.tag(*(("announced",) if before.word == "em" else ()))
-    elif (
-        (after.is_content and not after.has(*METHODS) and before.kind != "number")
-        or (after.word in ("por", "na") and at(tokens, index + 3).word in ("semana", "dia"))
-        or after.has("each")
-    ):
+    elif counts_things or is_a_frequency or after.has("each"):
         token.role = "quantity"
+    elif unit.word == "x" or paid_by_card or before.kind == "number":
+        token.role = "instalments"
     else:
-        paid_by_card = any(other.has("credito", "card", "in_parts") for other in tokens)
-        token.role = (
-            "instalments" if unit.word == "x" or paid_by_card or before.kind == "number" else "quantity"
-        )
+        token.role = "quantity"
     return True
 
 
@@ -309,12 +299,14 @@ def _is_the_ride_app(tokens: list[Token], index: int, rival: Token | None) -> bo
     if not rival:
         return before.word == "de" and at(tokens, index - 2).word in ("corrida", "fui", "voltei", "vim")
     names_a_thing = any(token.has("thing") for token in clause_side(tokens, index, -1))
-    return before.word in _RIDE_APP_AFTER or not (names_a_thing or at(tokens, index + 1).has("thing"))
+    return before.word in WORDS["before_the_ride_app"] or not (
+        names_a_thing or at(tokens, index + 1).has("thing")
+    )
 
 
 def _is_a_quantity(tokens: list[Token], index: int, rival: Token | None) -> bool:
     token, before, noun = tokens[index], at(tokens, index - 1), tokens[index + 1]
-    is_bought = before.word in _BUYING
+    is_bought = before.word in WORDS["before_a_quantity"]
     is_priced = rival is not None and rival.start > token.start
     follows_a_thing = before.is_content and before.has("thing") and not before.has(*ACTING)
     if noun.word.endswith("s") and not noun.has("singular"):

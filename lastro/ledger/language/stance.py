@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from data_contracts.ledger_reading import Recusa
 from lastro.ledger.language.clauses import Clause
-from lastro.ledger.language.cues import ACTING, CUES, METHODS, TRANSACTING
+from lastro.ledger.language.cues import ACTING, METHODS, TRANSACTING, WORDS
 from lastro.ledger.language.roles import beside
 from lastro.ledger.language.tokens import Token, at
 
@@ -23,7 +23,6 @@ _PLAIN = {
     "thing",
     "name",
     "place",
-    "definite",
     "link",
     "filler",
     "money",
@@ -120,14 +119,18 @@ def _may_be_talk(clause: Clause, words: list[Token]) -> bool:
     if before.word in ("pago", "ganho"):
         return index == 1 and after.word == "de"
     if clause.has(*ACTING, "came_to", "expense", "income"):
-        return False
+        return clause.has("card_bill") and any(token.word in ("veio", "fechou") for token in words)
     counts_people = before.word in ("pra", "para") and amount.is_count and amount.value <= _A_FULL_TABLE
-    only_describes = before.word == "de" and words[0].word in CUES["definite"] and after.is_content
-    return counts_people or only_describes or any(map(_is_an_unknown_past_tense, words))
+    only_describes = before.word == "de" and words[0].word in WORDS["definite"] and after.is_content
+    return counts_people or only_describes or any(map(_is_foreign_to_a_log, words))
 
 
-def _is_an_unknown_past_tense(token: Token) -> bool:
-    return token.is_content and not token.tags and len(token.word) > 5 and token.word.endswith(("ou", "aram"))
+def _is_foreign_to_a_log(token: Token) -> bool:
+    """A terse entry has no verb but those of paying, so any other suggests a remark."""
+    if token.role or token.has("thing", "name"):
+        return False
+    is_a_past_tense = not token.tags and len(token.word) > 5 and token.word.endswith(("ou", "aram"))
+    return is_a_past_tense or token.has("auxiliary") or (token.has("is") and token.word not in ("e", "vale"))
 
 
 def _denies_the_price(token: Token, clause: Clause) -> bool:
@@ -207,15 +210,7 @@ def _pays_the_user(clause: Clause, verb: Token) -> bool:
     words = {token.word for token in clause.tokens}
     index = clause.tokens.index(verb)
     paid = beside(clause.tokens, index, 1, "link", "filler")
-    is_pay = paid.word in (
-        "salario",
-        "bonus",
-        "ferias",
-        "plr",
-        "decimo terceiro",
-        "adiantamento",
-        "reembolso",
-    )
+    is_pay = paid.word in WORDS["pay"]
     is_pay |= paid.role == "amount" and not any(
         token.word in ("meu", "minha") for token in clause.tokens[index:]
     )
@@ -334,9 +329,5 @@ def may_be_anothers(tokens: list[Token]) -> bool:
 
 
 def _is_an_owner(tokens: list[Token], index: int) -> bool:
-    return at(tokens, index - 1).word in ("meu", "minha", "meus") and at(tokens, index - 2).word in (
-        "de",
-        "do",
-        "da",
-        "dos",
-    )
+    link, possessive = at(tokens, index - 2).word, at(tokens, index - 1).word
+    return link in ("de", "do", "da", "dos") and possessive in ("meu", "minha", "meus")

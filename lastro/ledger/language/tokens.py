@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from data_contracts.ledger_reading import Motivo
 from lastro.core.text import unaccented
 from lastro.ledger.language.categories import is_known, terms
-from lastro.ledger.language.cues import CUES, METHODS, OPENINGS, SPELLINGS, TAGS, TRANSACTING
+from lastro.ledger.language.cues import CUES, METHODS, OPENINGS, SPELLINGS, TAGS, TRANSACTING, WORDS
 from lastro.ledger.language.spelling import Speller
 
 Kind = Literal["word", "number", "ordinal", "figures", "time", "mark"]
@@ -51,14 +51,6 @@ _TOKEN = re.compile(
 )
 _ORDINAL_SIGNS = str.maketrans("º°ª", "ooa")
 _PAST_TENSE = re.compile(r"[a-z]{3,}ei")
-_NOT_VERBS = frozenset({"volei", "hoquei", "joquei", "ponei", "nissei"})
-_WORTH_RESPELLING = """
-    gastei paguei comprei recebi ganhei abasteci transferi parcelei parcelado parcelas ontem anteontem
-    segunda sabado domingo semana passada passado credito debito dinheiro cartao boleto transferencia
-    centavos dolares amanha quarenta cinquenta sessenta setenta oitenta noventa duzentos trezentos
-    quatrocentos quinhentos seiscentos setecentos oitocentos novecentos fevereiro setembro outubro novembro
-    dezembro
-"""
 _SPEECH = frozenset(
     {"link", "filler", "joins", "record", "came_to", "spent", "earned", "arrived", "did", "expense", "income"}
     | {"is", "no", "total", "all", "about", "bound", "and_some", "retraction", "unsure", "each", "monthly"}
@@ -151,7 +143,7 @@ _KINDS: dict[str | None, Kind] = {
 
 @cache
 def _speller() -> Speller:
-    return Speller(_WORTH_RESPELLING.split())
+    return Speller(WORDS["worth_respelling"])
 
 
 @lru_cache(maxsize=16384)
@@ -200,7 +192,7 @@ def mark_cues(tokens: list[Token]) -> list[Token]:
                 token.tags |= TAGS.get(phrase, frozenset()) & {"link", "card_bill", "own_account", "part"}
             elif phrase in TAGS:
                 token.tags = (covered[-1].tags - {"name"}) | TAGS[phrase]
-            elif _PAST_TENSE.fullmatch(phrase) and phrase not in _NOT_VERBS:
+            elif _PAST_TENSE.fullmatch(phrase) and phrase not in WORDS["not_verbs"]:
                 token.tag("acted")
         marked.append(token)
         index += length

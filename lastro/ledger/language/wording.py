@@ -25,7 +25,8 @@ def words_of(tokens: list[Token]) -> list[str]:
         if token.role == "label" and token.has("name", "thing"):
             words.append(token.word)
         elif token.role or _is_the_payer_bank(tokens, index):
-            if token.role != "quantity" and at(tokens, index - 1).has("link") and words:
+            before = at(tokens, index - 1)
+            if token.role != "quantity" and before.has("link") and not before.has("name") and words:
                 words.pop()
         elif token.kind == "word" and (token.tags.isdisjoint(_UNSPOKEN) or token.has("name", *TRANSACTING)):
             words += token.word.split()

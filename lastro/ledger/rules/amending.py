@@ -3,7 +3,7 @@
 from typing import Any
 
 from data_contracts.ledger import CATEGORIES
-from data_contracts.ledger_reading import Ajuste, Campo, Duvida, Leitura, Rascunho, Suposicao
+from data_contracts.ledger_reading import Ajuste, Campo, Duvida, Rascunho, Suposicao
 from lastro.ledger.language.categories import is_a_term, plausible
 from lastro.ledger.model import Category
 from lastro.ledger.rules.entries import cents
@@ -141,14 +141,15 @@ def total_or_part(draft: Rascunho, said: Ajuste) -> Ajuste:
     return said.model_copy(update={"valor": None, "duvidas": [*said.duvidas, doubt]})
 
 
-def restating(draft: Rascunho, reading: Leitura) -> Ajuste | None:
+def restating(draft: Rascunho, told: Rascunho) -> Ajuste | None:
     """The answer in an entry that repeats what the draft knew: "gastei 80 ontem", then "80 no bar"."""
-    told, *others = reading.rascunhos
-    if others or told.duvidas or reading.cancela or draft.tipo not in (None, told.tipo):
-        return None
-    adds_the_amount = not draft.valor and category_of(draft) == category_of(told)
-    adds_the_category = not draft.estabelecimento and not draft.categoria and draft.valor == told.valor
-    if not (adds_the_amount or adds_the_category):
+    if draft.valor:
+        fits = not (draft.estabelecimento or draft.categoria) and draft.valor == told.valor
+    elif told.descricao or told.tipo:
+        fits = category_of(draft) == category_of(told)
+    else:
+        return Ajuste(valor=told.valor, forma_pagamento=told.forma_pagamento) if told.valor else None
+    if not fits or told.duvidas or draft.tipo not in (None, told.tipo):
         return None
     fields = {name: getattr(told, name) for name in Ajuste.model_fields}
     defaults = {"data": None} if "hoje" in told.suposicoes else {}

@@ -99,13 +99,22 @@ class _Turn:
                 return Decision(
                     _reply("perguntar", "Sem pressa, fico no aguardo.", active=True), dialogue=dialogue
                 )
-            case "lancar" if not dialogue.corrige and (said := amending.restating(draft, reading)):
-                return self._advance(_with(dialogue, index, amending.amended(draft, said)))
             case "lancar":
-                return _adding(self.alone(), _DROPPED)
+                return self._restated(dialogue, index) or _adding(self.alone(), _DROPPED)
             case "recusar" if reading.cancela or reading.recusa != "ininteligivel":
                 return _adding(self.alone(), _DROPPED)
         return self._advance(dialogue, "Não entendi.")
+
+    def _restated(self, dialogue: Dialogo, index: int) -> Decision | None:
+        """The first of a message's entries may be the answer: "70, e mais 20 de uber"."""
+        draft, (told, *others) = dialogue.rascunhos[index], self._reading.rascunhos
+        is_too_many = len(dialogue.rascunhos) + len(others) > MAX_ENTRIES_PER_MESSAGE
+        if dialogue.corrige or self._reading.cancela or is_too_many:
+            return None
+        if not (said := amending.restating(draft, told)):
+            return None
+        longer = dialogue.model_copy(update={"rascunhos": [*dialogue.rascunhos, *others]})
+        return self._advance(_with(longer, index, amending.amended(draft, said)))
 
     def _aside(self, dialogue: Dialogo) -> Decision:
         """A named correction may be of one of the drafts. Else the message is about a stored entry."""

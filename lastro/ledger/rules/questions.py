@@ -32,7 +32,8 @@ def question(draft: Rascunho, today: date, *, names_it: bool, offers_choices: bo
     if any(doubt.campo == "categoria" for doubt in doubts):  # its answer gives the type too
         doubts = [doubt for doubt in doubts if doubt.campo != "tipo"]
     texts = dict.fromkeys(_open(draft, doubt, offers_choices) for doubt in doubts)
-    subject = quote(draft.descricao, 60) if draft.descricao else draft.valor and reais(draft.valor)
+    unsaid_amount = reais(draft.valor) if draft.valor and reais(draft.valor) not in "".join(texts) else ""
+    subject = quote(draft.descricao, 60) if draft.descricao else unsaid_amount
     return " ".join([f"Sobre {subject}:"] * bool(names_it and subject) + list(texts))
 
 
@@ -61,7 +62,7 @@ def _confirming(draft: Rascunho, doubts: list[Duvida], today: date) -> str:
     reasons = {
         "valor": "O valor está fora do comum. ",
         "data": "A data é bem antiga. " if any(d.motivo == "implausivel" for d in doubts) else "",
-        "fato": "Não tenho certeza de que isso já aconteceu com você. ",
+        "fato": "Não sei se é para registrar. ",
     }
     why = "".join(dict.fromkeys(reasons.get(doubt.campo, "") for doubt in doubts))
     kind = "uma transferência" if draft.tipo == "transferencia" else f"uma {draft.tipo}"
