@@ -6,11 +6,12 @@ import { duration } from "../core/format.js";
 import { mask } from "../core/masking.js";
 import { phrases } from "../core/words.js";
 import { icon } from "../ui/icons.js";
-import { badge, button, openDialog } from "../ui/parts.js";
+import { badge, button, disclosure, openDialog } from "../ui/parts.js";
 import { failure, working } from "../ui/states.js";
 
 const STATUS = { verified: ["Verificado", "good"], unverified: ["Não confirmado", "warn"], failed: ["Falhou", "bad"] };
 const DRAWN_ELSEWHERE = /^(\d+\. [✓✗] |   - |Captura de tela: |Screenshot: )/;
+const OPENS_A_PAGE = /_(NAVIGATE|BACK|SWITCH_TAB)$/;
 const pictures = new Map();
 
 const said = ({ code, values }) => (phrases[code] ?? code).replace(/\{(\w+)\}/g, (_, name) => values[name] ?? "");
@@ -44,7 +45,7 @@ function screenshot({ path, personal }, number) {
 export function step({ success, action, result, verification, files, executionTime }, number) {
   const status = verification.verified ? "verified" : success ? "unverified" : "failed";
   const findings = verification.findings.map((it) => h("li", icon(it.ok ? "check" : "close"), h("span", mask(said(it)))));
-  const subject = result.element ?? result.title ?? result.url ?? "";
+  const subject = result.element ?? (OPENS_A_PAGE.test(action) ? result.title : null) ?? "";
   return h(
     "li.step",
     h(
@@ -52,6 +53,7 @@ export function step({ success, action, result, verification, files, executionTi
       h("h3", `${number}. ${phrases[action] ?? "Passo"} `, h("span.muted", mask(subject))),
       h("p.meta", badge(...STATUS[status]), executionTime != null && duration(executionTime)),
       h("ul.findings", findings),
+      action === "BROWSER_EXTRACT" && result.text && disclosure("Texto lido", h("p.lines.small", mask(result.text))),
     ),
     files.length > 0 && screenshot(files.at(-1), number),
   );

@@ -4,10 +4,11 @@ import { fill, form, h } from "../core/dom.js";
 import { icon } from "../ui/icons.js";
 import { button, field, pageHeader } from "../ui/parts.js";
 import { isWaiting, newTurn, restart, send, state } from "./conversation.js";
-import { quickAnswers } from "./ledger.js";
+import { markEntries, quickAnswers } from "./ledger.js";
 import { monthPanel } from "./month.js";
 import { turnView } from "./turn.js";
 
+const MARGIN = 16;
 const EXAMPLES = {
   "Anote um lançamento": ["gastei 45,90 no mercado ontem", "notebook de 3.600 em 12x no crédito"],
   "Pergunte sobre o mercado": ["como foi a PETR4 nos últimos 3 meses?", "qual a Selic hoje?"],
@@ -28,7 +29,12 @@ export function chatPage() {
   const sendButton = h("button.button.primary", { "aria-label": "Enviar" }, icon("send"));
   const user = h("input", { value: state.userId, maxlength: 200, autocomplete: "username", onchange: startOver });
   const isBusy = () => state.turns.some(isWaiting);
-  const follow = () => log.lastElementChild?.scrollIntoView({ block: "nearest" });
+
+  /** A long answer is read from its start, and a command is watched at its latest step. */
+  function follow(element, { steps }) {
+    const end = element.offsetTop + element.offsetHeight + MARGIN - log.clientHeight;
+    log.scrollTop = steps.length ? end : Math.min(end, element.offsetTop - MARGIN);
+  }
 
   function onkeydown(event) {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -54,7 +60,7 @@ export function chatPage() {
 
   /** Draws a turn, and gives the function that sends it. */
   function add(turn) {
-    const view = turnView(turn, deliver);
+    const view = turnView(turn, { retry: deliver, say });
     log.append(view.element);
 
     async function deliver() {
@@ -62,7 +68,7 @@ export function chatPage() {
       await send(turn, () => {
         view.update();
         drawControls();
-        view.element.scrollIntoView({ block: "nearest" });
+        follow(view.element, turn);
       });
       month.refresh();
     }
@@ -71,8 +77,10 @@ export function chatPage() {
   }
 
   function drawControls() {
-    const last = state.turns.at(-1)?.reply;
-    const answers = last?.fluxo === "ledger" && !isBusy() ? quickAnswers(last) : [];
+    const replies = state.turns.map((turn) => turn.reply).filter(Boolean);
+    const isAsked = replies.at(-1)?.dialogo_ativo && !isBusy();
+    const answers = isAsked ? quickAnswers(replies.findLast((reply) => reply.fluxo === "ledger") ?? replies.at(-1)) : [];
+    markEntries(log, replies, isBusy());
     fill(quick, answers.map(([label, text]) => button(label, () => say(text), "chip")));
     sendButton.setAttribute("aria-disabled", isBusy());
   }
@@ -101,7 +109,7 @@ export function chatPage() {
 
   function show() {
     month.refresh();
-    if (state.turns.length) follow();
+    if (state.turns.length) follow(log.lastElementChild, state.turns.at(-1));
   }
 
   return { element, show };

@@ -49,7 +49,7 @@ function claim({ texto, confere, variacao_observada: seen }) {
   return notice(tone, `“${texto}” ${verdict}`, seen != null && ` (observado: ${figure(seen, "%")})`, ".");
 }
 
-function asset(item) {
+function asset(item, warnings) {
   const shown = [...new Set([...item.medidas_pedidas, ...HEADLINES.filter((name) => item.medidas[name])])];
   const others = Object.keys(item.medidas).filter((name) => !shown.includes(name));
   const value = (name) => written(name, item.medidas[name]);
@@ -61,7 +61,7 @@ function asset(item) {
     "div.stack.tight",
     h("h3", item.ticker, " ", h("span.muted", about)),
     h("dl.figures", shown.map((name) => stat(measures[name], value(name), source(name)))),
-    item.alegacao && claim(item.alegacao),
+    item.alegacao && !warnings.some((text) => text.includes(item.alegacao.texto)) && claim(item.alegacao),
     chart(item),
     others.length > 0 && disclosure("Outras medidas", table(`Medidas de ${item.ticker}`, columns, others)),
   );
@@ -99,7 +99,7 @@ export function researchReply({ dados, advertencias, erro, sugestao }) {
   const sector = numbers?.comparacao_setor;
   return [
     erro && notice("bad", h("strong", erro), sugestao && h("p", sugestao)),
-    numbers?.itens.filter((item) => !sector?.pares.includes(item.ticker)).map(asset),
+    numbers?.itens.filter((item) => !sector?.pares.includes(item.ticker)).map((item) => asset(item, advertencias)),
     sector && peers(sector, numbers.itens),
     context && passage("Contexto", context.resumo, context),
     facts && passage("Fatos", facts.informacao, facts),

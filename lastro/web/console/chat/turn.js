@@ -14,7 +14,7 @@ const FLOWS = {
   browser: { name: "Navegador", body: browserReply, status: browserStatus },
 };
 
-export function turnView(turn, retry) {
+export function turnView(turn, { retry, say }) {
   const [steps, body, footer] = [h("ol.steps"), h("div.stack"), h("footer.meta")];
   const asked = h("p.asked.lines", h("span.unseen", "Você: "), mask(turn.message.query_original));
   let drawn = [];
@@ -31,7 +31,7 @@ export function turnView(turn, retry) {
     const { reply, error } = turn;
     const flow = FLOWS[reply?.fluxo];
     drawSteps(reply?.results ?? turn.steps);
-    fill(body, flow ? flow.body(reply) : error ? failure(error, retry) : working("Trabalhando…"));
+    fill(body, flow ? flow.body(reply, say) : error ? failure(error, retry) : working("Trabalhando…"));
     fill(footer, flow && h("span", flow.name), flow?.status?.(reply), runLink(turn.url));
   }
 

@@ -1,7 +1,7 @@
 // One client: their position, their balance over time, and the events behind it.
 
 import { get } from "../core/api.js";
-import { difference } from "../core/decimal.js";
+import { cents, difference } from "../core/decimal.js";
 import { h } from "../core/dom.js";
 import { counted, moment, money, NONE, number } from "../core/format.js";
 import { mask } from "../core/masking.js";
@@ -28,14 +28,18 @@ const TYPES = {
   renegociacao: "Renegociação",
 };
 
-function position({ saldo, total_pago, limite, moeda, atrasos, renegociacoes }) {
-  const room = limite == null ? null : difference(limite, saldo);
-  const aboutTheLimit = room < 0 ? `excedido em ${money(difference(saldo, limite), moeda)}` : `${money(room, moeda)} livres`;
+const isOverTheLimit = ({ saldo, limite }) => limite != null && cents(saldo) > cents(limite);
+
+function position(record) {
+  const { saldo, total_pago, limite, moeda, atrasos, renegociacoes } = record;
+  const isOver = isOverTheLimit(record);
+  const room = () =>
+    isOver ? `excedido em ${money(difference(saldo, limite), moeda)}` : `${money(difference(limite, saldo), moeda)} livres`;
   return h(
     "dl.figures",
     stat("Saldo devedor", money(saldo, moeda)),
     stat("Total pago", money(total_pago, moeda)),
-    stat("Limite", money(limite, moeda), room && aboutTheLimit, room < 0 ? "bad" : ""),
+    stat("Limite", money(limite, moeda), limite != null && room(), isOver ? "bad" : ""),
     stat("Atrasos", number(atrasos), counted(renegociacoes, "renegociação", "renegociações")),
   );
 }
@@ -69,5 +73,7 @@ function openClient(record) {
   refresh();
 }
 
-export const clientLink = (record, search = "") =>
-  button(asSearched(record.identificador_cliente, search), () => openClient(record), "link");
+export const clientLink = (record, search = "") => [
+  button(asSearched(record.identificador_cliente, search), () => openClient(record), "link"),
+  isOverTheLimit(record) && [" ", badge("Acima do limite", "warn")],
+];

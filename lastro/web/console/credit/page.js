@@ -23,7 +23,7 @@ export function creditPage() {
   });
   const largest = remote(summary, largestBalances);
   const pending = pendingCard((run, title) => (run ? update.follow(run, title) : refresh()));
-  const [clients, runs] = [clientsCard(), runsCard()];
+  const [clients, runs] = [clientsCard(), runsCard(update.startWith)];
 
   function refresh() {
     asking = null;
@@ -34,9 +34,11 @@ export function creditPage() {
     "div.page",
     pageHeader("Crédito", "A carteira, suas atualizações e o que falta resolver."),
     overview.element,
-    h("div.columns", update.element, card("Maiores saldos", {}, largest.element)),
-    pending.element,
-    h("div.columns", clients.element, runs.element),
+    h(
+      "div.columns",
+      h("div.stack", update.element, pending.element, clients.element),
+      h("div.stack", card("Maiores saldos", {}, largest.element), runs.element),
+    ),
   );
   return { element, show: (signal) => poll(refresh, SECONDS_BETWEEN_LOOKS, signal) };
 }

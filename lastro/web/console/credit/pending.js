@@ -27,15 +27,14 @@ export function pendingCard(done) {
   );
   const actions = (item) =>
     h(
-      "div.buttons",
+      "div.buttons.wrapping",
       item.tipo === "rejeitado" && item.registro && button("Corrigir", () => fix(item, done), "small"),
       item.tipo === "retido" && button("Liberar", () => release(item, done), "small"),
       ["rejeitado", "nao_entregue"].includes(item.tipo) && button("Reprocessar", () => replay(item), "small.quiet"),
       button("Descartar", () => discard(item, done), "small.quiet"),
     );
   const columns = [
-    ["Motivo", (item) => [mask(item.motivo), h("small", placeOf(item))]],
-    ["Situação", (item) => badge(...KINDS[item.tipo])],
+    ["Motivo", (item) => [mask(item.motivo), h("small", badge(...KINDS[item.tipo]), " ", placeOf(item))]],
     ["Cliente", (item) => (item.identificador_cliente ? revealable(item.identificador_cliente) : NONE), "nowrap"],
     ["Valor", (item) => (item.tipo === "retido" ? counted(item.linhas, "linha") : money(item.valor, item.moeda ?? "BRL")), "figure"],
     ["Ações", actions, "controls"],

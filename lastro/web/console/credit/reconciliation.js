@@ -9,8 +9,8 @@ import { table } from "../ui/table.js";
 
 const PARTS = [
   ["aplicados", "Aplicados", "accent", "mudaram um registro"],
-  ["duplicados", "Duplicados", "plain", "já eram conhecidos"],
-  ["ignorados", "Ignorados", "faint", "não mudam nenhum registro"],
+  ["duplicados", "Duplicados", "faint", "já eram conhecidos"],
+  ["ignorados", "Ignorados", "plain", "não mudam nenhum registro"],
   ["pendentes", "Pendentes", "info", "aguardam confirmação"],
   ["adiados", "Adiados", "info", "têm data futura"],
   ["retidos", "Retidos", "warn", "poderiam contar em dobro"],

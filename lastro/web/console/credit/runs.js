@@ -30,10 +30,13 @@ function line(run) {
   );
 }
 
-export function runsCard() {
-  const { element, refresh } = remote(
-    async () => (await get("credit/runs", { limit: LATEST })).itens.map(({ etapa, ...run }) => run),
-    (runs) => (runs.length ? h("ul.rows.scrolling", runs.map(line)) : empty("Nenhuma execução ainda")),
-  );
+export function runsCard(heardOfLatest) {
+  function draw({ itens }) {
+    if (!itens.length) return empty("Nenhuma execução ainda");
+    heardOfLatest(itens[0]);
+    return h("ul.rows.scrolling", itens.map(line));
+  }
+
+  const { element, refresh } = remote(() => get("credit/runs", { limit: LATEST }), draw);
   return { element: card("Execuções recentes", {}, element), refresh };
 }

@@ -1,4 +1,4 @@
-// The card where files are dropped, and where the latest run that began on this page is followed.
+// The card where files are dropped, and where the latest run is followed.
 
 import { post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
@@ -15,7 +15,7 @@ function dropZone(take) {
     { ondragover, ondragleave: () => zone.classList.remove("over"), ondrop },
     input,
     icon("upload"),
-    h("span", h("strong", "Solte um arquivo aqui ou escolha um"), h("small", "Com cliente, data, tipo e valor de cada evento")),
+    h("span", h("strong", "Solte ou escolha arquivos"), h("small", "Com cliente, data, tipo e valor de cada evento, ou com o seu fontes.json")),
   );
 
   function onchange() {
@@ -42,10 +42,18 @@ export function updateCard(ended) {
   const known = h("datalist", { id: "known-sources" });
   const [outcome, place] = [h("div"), h("div.stack.tight.divided")];
 
+  const show = (run, title) => fill(place, h("h3", { tabindex: -1 }, title), runView(run.id_execucao, { ended }));
+  let [newest, hasStartedOne] = [null, false];
+
   function follow(run, title) {
-    const heading = h("h3", { tabindex: -1 }, title);
-    fill(place, heading, runView(run.id_execucao, { ended }));
-    heading.focus();
+    hasStartedOne = true;
+    show(run, title).firstChild.focus();
+  }
+
+  /** The newest run is shown until the analyst starts one. */
+  function startWith(run) {
+    if (!hasStartedOne && run.id_execucao !== newest) show(run, "Última execução");
+    newest = run.id_execucao;
   }
 
   const upload = attempt(outcome, "Enviando…", async (files) => {
@@ -62,5 +70,5 @@ export function updateCard(ended) {
     known,
   );
   const suggest = (sources) => fill(known, sources.map(({ id_fonte }) => h("option", { value: id_fonte })));
-  return { element: card("Atualizar a carteira", {}, controls, outcome, place), follow, suggest };
+  return { element: card("Atualizar a carteira", {}, controls, outcome, place), follow, startWith, suggest };
 }

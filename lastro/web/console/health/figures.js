@@ -44,7 +44,7 @@ function sourceName({ fonte, pausada_ate, recusas }) {
 export function researchSources({ pesquisa, cache }) {
   function cached({ fonte }) {
     const use = cache.find((each) => each.fonte === fonte);
-    return use ? [percent(use.taxa_acerto), h("small", `${number(use.frescas)} de ${number(use.entradas)} frescas`)] : NONE;
+    return use?.consultas || use?.entradas ? [percent(use.taxa_acerto), h("small", `${number(use.frescas)} de ${number(use.entradas)} frescas`)] : NONE;
   }
 
   const breaker = ({ disjuntor: { estado, aberto_ate } }) => [

@@ -8,11 +8,12 @@ import { button, card, runLink, select } from "../ui/parts.js";
 import { empty, failure, working } from "../ui/states.js";
 
 const LINES_KEPT = 300;
+const ROUTINE = /^Finished in state (Completed|Cached)\(/;
 const LEVELS = { DEBUG: "depuração", INFO: "info", WARNING: "aviso", ERROR: "erro", CRITICAL: "crítico" };
 
 const row = ({ momento, nivel, fluxo, mensagem, url }) =>
   h(
-    `li.${nivel.toLowerCase()}`,
+    `li.${ROUTINE.test(mensagem) ? "debug" : nivel.toLowerCase()}`,
     h("time", { datetime: momento, title: moment(momento) }, clock(momento)),
     h("span.level", LEVELS[nivel]),
     runLink(url, fluxo),
@@ -20,7 +21,7 @@ const row = ({ momento, nivel, fluxo, mensagem, url }) =>
   );
 
 export function logsCard() {
-  const list = h("ol.logs", { tabindex: 0, "aria-label": "Linhas de log" });
+  const list = h("ol.logs", { tabindex: 0, "data-shows": "usual", "aria-label": "Linhas de log" });
   const status = h("div", working());
   const rows = new Map();
   let [after, isPaused, lastFailure] = [null, false, null];
@@ -49,7 +50,7 @@ export function logsCard() {
   }
 
   const pause = button("Pausar", () => fill(pause, (isPaused = !isPaused) ? "Retomar" : "Pausar"));
-  const levels = { all: "Todos os níveis", problems: "Avisos e erros" };
+  const levels = { usual: "Sem a rotina", problems: "Avisos e erros", all: "Todas as linhas" };
   const filter = select(levels, { "aria-label": "Nível", onchange: () => (list.dataset.shows = filter.value) });
   return { element: card("Logs ao vivo", { actions: [filter, pause] }, status, list), refresh };
 }

@@ -7,14 +7,15 @@ import { disclosure } from "./parts.js";
 import { table } from "./table.js";
 
 const HEIGHT = 210;
-const PIXELS_PER_DATE = 120;
+const PIXELS_PER_DATE = 130;
+const A_DAY = 86_400_000;
 const MOVES = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
 
 function dateLabels(times, x, { left, right }) {
+  const days = Math.round((times.at(-1) - times[0]) / A_DAY);
   const count = Math.max(1, Math.floor((right - left) / PIXELS_PER_DATE));
-  const spread = Array.from({ length: count + 1 }, (_, n) => times[0] + ((times.at(-1) - times[0]) * n) / count);
-  const distinct = spread.filter((time, index) => !index || day(time) !== day(spread[index - 1]));
-  return distinct.map((time) => {
+  const spread = Array.from({ length: count + 1 }, (_, n) => times[0] + Math.round((days * n) / count) * A_DAY);
+  return [...new Set(spread)].map((time) => {
     const anchor = x(time) - left < 30 ? "start" : right - x(time) < 30 ? "end" : "middle";
     return svg("text", { x: x(time), y: HEIGHT - 5, "text-anchor": anchor }, day(time));
   });
