@@ -65,3 +65,20 @@ deployments:
     schedules:
       - {slug: trading-hours, cron: "15 10-17 * * 1-5", timezone: America/Sao_Paulo, active: false}
     work_pool: *pool
+
+  - name: clean-up
+    description: Deletes old runs, cache entries and evidence.
+    entrypoint: flows.upkeep.clean_up
+    concurrency_limit: *skip_if_busy
+    schedules:
+      - {slug: daily, cron: "30 3 * * *", timezone: America/Sao_Paulo}
+    work_pool: *pool
+
+  # `lastro serve` watches for alerts itself, and leaves this schedule off.
+  - name: alerts
+    description: Looks for failures, spent quotas, open breakers, held batches and silent sources.
+    entrypoint: flows.upkeep.check_alerts
+    concurrency_limit: *skip_if_busy
+    schedules:
+      - {slug: every-five-minutes, cron: "*/5 * * * *", timezone: America/Sao_Paulo}
+    work_pool: *pool

@@ -33,7 +33,7 @@ _SESSION = Path(tempfile.mkdtemp(prefix="lastro-tests-"))
 _PREFECT_PORT = services.free_port()
 _STARTUP = ROOT / "tests" / "support" / "startup"
 _OURS = ("LASTRO_", "PREFECT_", "BRAPI_", "TAVILY_", "SERPER_", "BCB_")
-for _name in [name for name in os.environ if name.startswith(_OURS)]:
+for _name in [name for name in os.environ if name.startswith(_OURS) and name != "LASTRO_TEST_SLOW"]:
     del os.environ[_name]
 os.environ.update(
     LASTRO_HOME=str(_SESSION / "home"),

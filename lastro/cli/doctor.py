@@ -11,11 +11,14 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
+import httpx
+
 from data_contracts.credit_sources import Api, Conexao, Fonte
 from data_contracts.doctor import Diagnostico, Verificacao
 from lastro.browser import installed
 from lastro.browser.settings import BrowserSettings
 from lastro.cli.flow_runner import prefect_problem, running_flow
+from lastro.core import prefect_env, serving
 from lastro.core.database import REVISION, open_store
 from lastro.core.errors import LastroError, UsageError
 from lastro.core.settings import Settings, load, variable
@@ -42,6 +45,7 @@ def diagnose(sources_file: Path | None, *, live: bool = False) -> Diagnostico:
         "settings": _settings,
         "home": _home,
         "store": _store,
+        "service": _service,
         "prefect": _prefect,
         "backlog": _backlog,
         "browser": _browser,
@@ -87,8 +91,21 @@ def _store() -> str:
         return f"{store.url.set(query={}).render_as_string()} is at format {REVISION}"
 
 
+def _service() -> str:
+    if not (found := serving.find(load(Settings))):
+        return "lastro serve is not running, so no schedule fires and each command starts by itself"
+    try:
+        status = httpx.get(f"{found.url}/health", timeout=10, trust_env=False).status_code
+    except httpx.HTTPError:
+        raise UsageError(f"lastro serve is running, but {found.url} does not answer") from None
+    if status != httpx.codes.OK:
+        raise UsageError(f"lastro serve is not ready: {found.url}/health answers HTTP {status}")
+    return f"lastro serve answers at {found.url}"
+
+
 def _prefect() -> str:
-    if not (url := variable("PREFECT_API_URL")):
+    service = prefect_env.service_in_use(load(Settings))
+    if not (url := service.prefect_api_url if service else variable("PREFECT_API_URL")):
         return "PREFECT_API_URL is not set, so each run starts a temporary server"
     if problem := prefect_problem():
         raise UsageError(f"{url} {problem}")

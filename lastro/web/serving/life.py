@@ -145,8 +145,10 @@ class Life:
                 return
 
     def _start_threads(self, service: "Service") -> None:
+        from lastro.web import watching
         from lastro.web.serving import preparing, schedules
 
+        _in_background(watching.watch, service)
         _in_background(schedules.follow_what_is_saved, self._api, self._deployments, service.jobs.stopping)
         _in_background(preparing.warm_up)
 

@@ -50,6 +50,8 @@ def _serve(listener: socket.socket) -> None:
     from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
+    from lastro.web.serving.prefect_database import make_writers_wait
+
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             # A command's temporary server may be migrating the same database.
@@ -59,6 +61,7 @@ def _serve(listener: socket.socket) -> None:
             gc.set_threshold(20_000)
             gc.enable()
 
+    make_writers_wait()
     config = uvicorn.Config(
         create_app(),
         lifespan="on",
