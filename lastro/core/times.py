@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from data_contracts.credit import FIRST_YEAR, LAST_YEAR
-from data_contracts.credit_sources import DEFAULT_ZONE
+from data_contracts.credit_mapping import DEFAULT_ZONE
 from lastro.core.errors import UsageError
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.core.times import DAY
 from lastro.credit import raw
 from lastro.credit.parsing.rows import RowParser, Sorted

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from data_contracts.base import loads
-from data_contracts.credit_sources import Fontes, Mapeamento
+from data_contracts.credit_mapping import Mapeamento
+from data_contracts.credit_sources import Fontes
 from lastro.core.errors import ConflictError
 from lastro.credit.source import CONFINED, Source
 

@@ -8,7 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from data_contracts.credit_sources import Destino, Fonte, Mapeamento
+from data_contracts.credit_mapping import Mapeamento
+from data_contracts.credit_sources import Destino, Fonte
 from lastro.core.masking import mask
 from lastro.core.spool import Spool
 from lastro.core.times import EPOCH, in_utc, now

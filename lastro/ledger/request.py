@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from data_contracts.credit_sources import DEFAULT_ZONE
+from data_contracts.credit_mapping import DEFAULT_ZONE
 from data_contracts.ledger import MensagemLancamento
 from lastro.core.errors import UsageError
 from lastro.core.masking import quote

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.core.text import fold
 from lastro.credit import raw
 from lastro.credit.parsing.cells import trimmed

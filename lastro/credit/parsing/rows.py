@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_contracts.credit import MAX_REFERENCE_LENGTH
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.core.masking import quote
 from lastro.core.text import fold
 from lastro.credit import raw

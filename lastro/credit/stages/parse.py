@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.core import progress
 from lastro.core.errors import ContractError
 from lastro.core.partition import rebatch

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.core import bulk
 from lastro.core.database import upsert
 from lastro.core.times import to_micros

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from data_contracts.base import dumps
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.core.database import upsert
 from lastro.core.errors import UsageError
 from lastro.core.masking import printable

@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-from data_contracts.credit_sources import DEFAULT_ZONE
+from data_contracts.credit_mapping import DEFAULT_ZONE
 from lastro.core.text import brazilian_number as number
 
 _SYMBOLS = {"BRL": "R$", "USD": "US$", "EUR": "€"}

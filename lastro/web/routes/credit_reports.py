@@ -8,8 +8,8 @@ from cryptography.fernet import InvalidToken
 from fastapi import HTTPException, Path, Query
 
 from data_contracts.base import dumps, loads
+from data_contracts.credit_mapping import DEFAULT_ZONE
 from data_contracts.credit_reports import TipoPendencia
-from data_contracts.credit_sources import DEFAULT_ZONE
 from data_contracts.service_credit import (
     BuscaRegistros,
     HistoricoRegistro,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.credit import raw
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.rows import RowParser

@@ -1,6 +1,6 @@
 """Which column holds which field."""
 
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.credit.parsing.layout import Layout
 from tests.credit.parsing.support import load_rows
 from tests.support.office import ANA, BIA, row

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from data_contracts.credit_sources import Mapeamento
+from data_contracts.credit_mapping import Mapeamento
 from lastro.core.errors import UnreadableError
 from lastro.credit import raw
 from lastro.credit.parsing.layout import Layout

@@ -1,0 +1,8 @@
+"""back_office."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,99 @@
+"""Stage 2 for files: which are new or changed, and their rows."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from lastro.core import progress
+from lastro.core.errors import ContractError, SourceError, UnreadableError
+from lastro.core.masking import printable
+from lastro.credit import confinement, raw
+from lastro.credit.parsing.layout import Layout
+from lastro.credit.reading import files
+from lastro.credit.run import Run
+from lastro.credit.source import Read, Source, fingerprint
+from lastro.credit.store.reads import HELD
+
+
+def collect_files(run: Run, source: Source) -> None:
+    if run.request.kind == "replay":
+        found = _troubled_files(run, source)
+    else:
+        found = _matches(run, source)
+        if not found:
+            run.warn(source.id, f"nenhum arquivo corresponde a {source.config.endpoint_ou_url}")
+    for name, path in found.items():
+        if source.path and path.samefile(source.path):
+            continue
+        try:
+            before = files.state(path)
+            take(
+                run, source, printable(name), files.digest(path), partial(_tables, run, source, path, before)
+            )
+        except SourceError as error:
+            source.failures.append(f"{printable(name)}: {error}")
+
+
+def _matches(run: Run, source: Source) -> dict[str, Path]:
+    if source.confined:
+        return confinement.find_files(source, run.settings)
+    return files.find_files(source.config.endpoint_ou_url, source.folder)
+
+
+def _troubled_files(run: Run, source: Source) -> dict[str, Path]:
+    """A file that is gone, or out of bounds, has left its rejected rows in the store."""
+    if source.confined:
+        with suppress(SourceError):
+            return {name: path for name, path in _matches(run, source).items() if name in source.troubled}
+        return {}
+    names = sorted(source.troubled)
+    if not source.path and Path(source.config.endpoint_ou_url).is_absolute():
+        names = [name for name in names if Path(name).is_absolute()]  # the others were uploads
+    return {name: path for name in names if (path := source.folder / name).is_file()}
+
+
+def _tables(run: Run, source: Source, path: Path, before: object) -> Iterable[pa.Table]:
+    yield from files.read_file(path, Layout(source.mapping), run.settings.batch_rows)
+    if files.state(path) != before:
+        raise UnreadableError("o arquivo mudou enquanto era lido")
+
+
+def take(run: Run, source: Source, name: str, digest: str, tables: Callable[[], Iterable[pa.Table]]) -> None:
+    """Reads a file unless its content has been stored under this mapping, by this name or a new one."""
+    if any(hold.name == name for hold in source.approved):
+        return
+    known = source.files.get(name)
+    previous = known or source.contents.get(digest)
+    content = digest, fingerprint(source.mapping)
+    stored, withheld = (
+        previous and (previous.digest, previous.fingerprint) == content,
+        source.withheld.get(content),
+    )
+    if known and stored and (run.request.kind == "update" or withheld):
+        source.unchanged.append(name)
+        return
+    if not known and (
+        (stored and run.request.kind == "update")
+        or (withheld and withheld.name != name)
+        or any(r.digest == digest for r in source.reads)
+    ):
+        source.copies[name] = digest
+        run.warn(source.id, f"{name} tem o conteúdo de um arquivo já lido e nada acrescenta")
+        return
+    read = Read(source.id, name, source.mapping, run.folder)
+    read.digest, read.previous, read.lineage = digest, previous, previous.lineage if previous else name
+    if withheld and withheld.state == HELD:
+        read.dates_from(withheld.read_at)
+    for table in tables():
+        _check(table)
+        read.raw.append(table)
+        progress.report("Collect", len(table))
+    source.reads.append(read)
+
+
+def _check(table: pa.Table) -> None:
+    if {field.name for field in table.schema if field.type != pa.string()} != {raw.LINE}:
+        raise ContractError("um lote bruto deve ter o número da linha e colunas de texto")
