@@ -10,7 +10,7 @@ FIRST_YEAR, LAST_YEAR = 1900, 2199
 MAX_CLIENT_LENGTH = 100
 MAX_REFERENCE_LENGTH = 200
 
-TipoFonte = Literal["arquivo", "api", "inline"]
+TipoFonte = Literal["arquivo", "api", "inline", "sql", "navegador"]
 TipoEvento = Literal[
     "pagamento",
     "estorno_pagamento",

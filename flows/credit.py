@@ -91,6 +91,20 @@ def replay_credit(
     return _seven_stages(request.replay(settings, targets or [], replace=replace, append=append), settings)
 
 
+@lastro_flow("credit-undo")
+def undo_credit(run: str, dry_run: bool = False) -> ResultadoExecucao:
+    """Takes back what a run posted, with compensating entries that are delivered like any other.
+
+    The events stay undone when they are read again, until a replay names the undoing.
+
+    Args:
+        run: The run's id_execucao, or enough of its start to tell it from the others.
+        dry_run: Report what would happen, and store and send nothing.
+    """
+    settings = settings_with_store()
+    return _seven_stages(request.undo(settings, run, dry_run), settings)
+
+
 @lastro_flow("credit-fix")
 def fix_credit(item: str, correction: str | dict[str, Any]) -> ResultadoExecucao:
     """Applies a rejected row as someone corrected it, and keeps the original with who and why.
