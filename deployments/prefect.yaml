@@ -28,6 +28,12 @@ deployments:
     concurrency_limit: *in_turn
     work_pool: *pool
 
+  - name: credit-undo
+    description: Takes back what one run posted, with compensating entries.
+    entrypoint: flows.credit.undo_credit
+    concurrency_limit: *in_turn
+    work_pool: *pool
+
   - name: research
     description: Answers a market question in Portuguese with data from Brapi, Tavily, Serper and Banco Central.
     entrypoint: flows.research.research_market
