@@ -24,13 +24,14 @@ _FIRST_PERSON = re.compile(
     r"me (pag|dev|cobr|mand|transf)\w+)\b"
 )
 _OF_AN_ACCOUNT = re.compile(r"\b(saldos?|extratos?|cliente|senha|boleto|[dn]?a (conta|fatura))\b")
-_OF_THE_BOOKS = re.compile(r"\b(lancamentos?|gastos?|despesas?|orcamento)\b")
+_OF_THE_BOOKS = re.compile(r"\b(lancamentos?|gastos?|despesas?|orcamento|categorias?)\b")
 _OF_THE_CHAT = re.compile(r"\b((voces?|vcs?|tu)(?! (sabe|pode\w* me (dizer|explicar)))|ajud\w+|aqui|isso)\b")
 _OF_THE_MARKET = re.compile(
     r"\b(acoes|fiis?|etfs?|bdrs?|ipos?|cdbs?|lc[ia]s?|cripto\w*|debentures?|copom|tesouro|"
     r"renda (fixa|variavel)|fundos? (imobiliario|de invest)\w*|bolsa de valores)\b"
 )
 _MONEY = re.compile(r"r\$|\d ?(reais|real|contos?|pilas?)\b|\d,\d\d\b")
+_SUBJECTS = ("word", "noun", "metric", "sector", "news", "context", "office", "detail")  # of research's terms
 # In the notation of the browser's grammar.
 _COURTESY = "[$GREETING [, | !]] [$PLEASE [,]] [$REQUEST]"
 _VERB = (
@@ -127,10 +128,10 @@ def _is_about_an_asset(text: str, plan: PlanoPesquisa, reading: Leitura, *, is_a
         return is_of_the_market or not (is_personal or (is_asking and reading.recusa != "pergunta"))
     if is_personal:
         return False
-    if not _has_an_amount(reading):
-        return is_of_the_market
-    # "O dólar passou de 5,50" and "histórico da VALE3 2024" have a figure, and tell of no payment.
     asks_for_data = has_a_ticker and bool(plan.keywords_criticas)
+    if not _has_an_amount(reading):
+        return asks_for_data if reading.intencao == "responder" else is_of_the_market
+    # "O dólar passou de 5,50" and "histórico da VALE3 2024" have a figure, and tell of no payment.
     return bool(reading.rascunhos) and all(
         not each.categoria and (asks_for_data or any(doubt.campo == "fato" for doubt in each.duvidas))
         for each in reading.rascunhos
@@ -143,8 +144,9 @@ def _is_private(text: str) -> bool:
 
 def _is_a_public_question(text: str, plan: PlanoPesquisa, reading: Leitura) -> bool:
     """What is about the user, a client or this chat is nothing that a search service should be told."""
-    plain = unaccented(text)
-    if _is_private(text) or _OF_THE_BOOKS.search(plain):
+    plain, whole = unaccented(text), Clause(terms=read(text))
+    has_a_subject = whole.has(*_SUBJECTS) or whole.says("mercado") or any(t.aliases for t in whole.terms)
+    if _is_private(text) or _OF_THE_BOOKS.search(plain) or not has_a_subject:
         return False
     if reading.recusa == "pergunta":
         is_of_the_two = _FIRST_PERSON.search(plain) or _OF_THE_CHAT.search(plain)
@@ -152,5 +154,5 @@ def _is_a_public_question(text: str, plan: PlanoPesquisa, reading: Leitura) -> b
     if reading.recusa not in ("conversa", "ininteligivel") or _FIRST_PERSON.search(plain):
         return False
     # Small talk has moves and judgements too ("a luz subiu", "dia ruim"), but asks for no news or analysis.
-    asks = plan.tipo_informacao == ["factual"] or Clause(terms=read(text)).has(*QUALITATIVE, "sector")
+    asks = plan.tipo_informacao == ["factual"] or whole.has(*QUALITATIVE, "sector")
     return bool(_OF_THE_MARKET.search(plain) or (asks and plan.keywords_criticas))

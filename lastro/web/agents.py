@@ -11,21 +11,35 @@ from data_contracts.ledger import MensagemLancamento
 from data_contracts.research_plan import RequisicaoPesquisa
 from data_contracts.service import Agente, Envelope, NomeAgente, PedidoNavegador
 from lastro.core.errors import UsageError
-from lastro.web import calls, credit_runs
-from lastro.web.errors import place
+from lastro.web import calls, credit_runs, errors
 
 C = TypeVar("C", bound=Contract)
 
 
 @dataclass(frozen=True)
 class Agent:
-    """`check` refuses a wrong envelope, or gives the one to store. `call` gives the keys of its reply."""
+    """`check` refuses a wrong envelope, or gives the one to store. `call` gives the keys of its reply.
+
+    `text_key` is what the agent's own route calls the envelope's `objetivo`.
+    """
 
     card: Agente
     lane: str
     repeatable: bool
     check: Callable[[Envelope], Envelope]
     call: Callable[[str, Envelope], dict[str, Any]]
+    text_key: str | None = None
+
+    def checked(self, envelope: Envelope) -> Envelope:
+        def in_the_envelope(field: str) -> str:
+            if field == "contexto" and field not in envelope.payload.parametros:
+                return "payload.contexto_adicional"
+            return "payload.objetivo" if field == self.text_key else f"payload.parametros.{field}"
+
+        try:
+            return self.check(envelope)
+        except UsageError as error:
+            raise errors.moved(error, in_the_envelope) from None
 
 
 def _request(kind: type[C], envelope: Envelope, text_key: str, **defaults: object) -> C:
@@ -34,9 +48,7 @@ def _request(kind: type[C], envelope: Envelope, text_key: str, **defaults: objec
     try:
         return kind.model_validate(defaults | load.parametros | text)
     except ValidationError as error:
-        first = error.errors()[0]
-        field = "objetivo" if first["loc"][:1] == (text_key,) else place(("parametros", *first["loc"]))
-        raise UsageError(f"payload.{field}: {first['msg']}") from None
+        raise errors.misuse(error) from None
 
 
 def _question(envelope: Envelope) -> RequisicaoPesquisa:
@@ -113,6 +125,7 @@ _ALL = (
         True,
         _check_question,
         _research,
+        "objetivo",
     ),
     Agent(
         _card("agente_lancador", "lancamento_financeiro", 30, fallbacks=False),
@@ -120,6 +133,7 @@ _ALL = (
         True,
         _check_turn,
         _ledger,
+        "query_original",
     ),
     Agent(
         _card("agente_navegador", "automacao_navegador", 120, fallbacks=True),
@@ -127,6 +141,7 @@ _ALL = (
         False,
         _check_command,
         _browser,
+        "instruction",
     ),
     Agent(
         _card("agente_credito", "atualizacao_credito", 300, fallbacks=False),

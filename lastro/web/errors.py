@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 
 import httpx
 from fastapi.exceptions import RequestValidationError
@@ -38,9 +39,27 @@ def explain(error: Exception) -> tuple[int, Erro]:
         if isinstance(error, kind):
             return status, _named(str(error)) if status in (409, 422) else Erro(erro=str(error))
     _log.error("A request failed", exc_info=error)
-    if isinstance(error, httpx.HTTPError) or isinstance(error.__cause__, httpx.HTTPError):
+    if _http_error(error):
         return 503, Erro(erro="the Prefect server does not answer")
     return 500, Erro(erro=f"an internal error ({type(error).__name__}); the service's log has it")
+
+
+def _http_error(error: Exception) -> httpx.HTTPError | None:
+    """Our own clients translate theirs, so one that gets here is of Prefect's."""
+    return next((each for each in (error, error.__cause__) if isinstance(each, httpx.HTTPError)), None)
+
+
+def is_prefect_down(error: Exception) -> bool:
+    found = _http_error(error)
+    if isinstance(found, httpx.HTTPStatusError):
+        return found.response.is_server_error
+    return bool(found) and not isinstance(error, errors.LastroError)
+
+
+def moved(error: errors.UsageError, where: Callable[[str], str]) -> errors.UsageError:
+    """The same error, with its field named as it stands in a larger body."""
+    found = _FIELD.match(str(error))
+    return type(error)(f"{where(found[1])}: {str(error)[found.end() :]}") if found else error
 
 
 def place(steps: tuple[object, ...]) -> str:

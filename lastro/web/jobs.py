@@ -13,6 +13,7 @@ from data_contracts.base import Contract
 from lastro.core import progress
 from lastro.core.errors import LastroError, StoreError
 from lastro.service.job_store import Job, JobStore
+from lastro.web.errors import is_prefect_down
 from lastro.web.lanes import NORMAL, Lane
 
 MOST_ATTEMPTS = 3
@@ -111,12 +112,22 @@ class Jobs:
         try:
             request = self._patiently(lambda: self.store.start(job.id))
             with progress.listening(live.hear):
-                return {"reply": self._attempt(kind, job, request).model_dump_json()}
+                return {"reply": self._once_prefect_answers(kind, job, request, live).model_dump_json()}
         except LastroError as error:
             return {"error": str(error)}
         except Exception as error:
             _log.exception("Job %s failed", job.id)
             return {"error": f"an internal error ({type(error).__name__}); the service's log has it"}
+
+    def _once_prefect_answers(self, kind: Kind, job: Job, request: object, live: Live) -> Contract:
+        """Until its flow run has started, work of any kind has done nothing."""
+        while True:
+            try:
+                return self._attempt(kind, job, request)
+            except Exception as error:
+                has_started = "run" in live.events
+                if has_started or not is_prefect_down(error) or self.stopping.wait(_SECONDS_BETWEEN_TRIES):
+                    raise
 
     def _attempt(self, kind: Kind, job: Job, request: object) -> Contract:
         for _ in range(MOST_ATTEMPTS - 1 if kind.repeatable else 0):

@@ -36,6 +36,8 @@ def document(content: bytes) -> Any:
         dumps(parsed)
     except json.JSONDecodeError as error:
         raise UsageError(f"body: not JSON, at line {error.lineno}, column {error.colno}") from None
+    except UnicodeDecodeError:
+        raise UsageError("body: not UTF-8 text") from None
     except (RecursionError, ValueError, TypeError, ArithmeticError):
         raise UsageError("body: nested too deeply, or holds a number or text that is not valid") from None
     return parsed

@@ -41,6 +41,7 @@ MESSAGES = {
         "dividendos do itaú",
         "A Petrobras caiu 3% ontem, por quê?",
         "o que é um FII?",
+        "como está o mercado hoje?",
         "notícias sobre o mercado",
         "pesquise a cotação da VALE3",
         "abra a cotação da PETR4",
@@ -82,5 +83,7 @@ def test_a_message_goes_to_its_flow(flow):
 def test_an_open_dialogue_comes_first_but_takes_no_command_for_an_answer():
     Chat().say("paguei a luz")
     assert [route(text).flow for text in ("123", "digite 123 no campo valor")] == ["ledger", "browser"]
+    Chat().say("esquece")
     Chat().say("gastei 50")
+    assert {route(text).flow for text in ("no site da amazon", "como assim?", "por quê?")} == {"ledger"}
     assert (route("itaú").flow, route("quanto tá o dólar?").ends_dialogue) == ("ledger", True)

@@ -15,6 +15,11 @@ TURN = {"userId": "ana", "sessionId": "s", "query_original": "uber 20"}
 ENVELOPE = {"message_id": "1", "remetente": "a", "destinatario": "agente_lancador"}
 
 
+def to(agent, text, context=None, **parameters):
+    payload = {"objetivo": text, "contexto_adicional": context, "parametros": parameters}
+    return ENVELOPE | {"destinatario": f"agente_{agent}", "payload": payload}
+
+
 def test_no_token_no_entry(api):
     paths = api.get("/openapi.json").json()["paths"]
     routes = [(method, re.sub(r"\{.*?\}", "x", path)) for path in paths for method in paths[path]]
@@ -52,6 +57,12 @@ def test_a_wrong_body_gets_a_4xx_that_names_the_field_and_quotes_nothing(api):
         ("/api/messages", ENVELOPE | {"destinatario": "x", "payload": {}}, "destinatario"),
         ("/api/messages", ENVELOPE | {"payload": {"objetivo": "uber 20"}}, "payload.parametros.userId"),
         ("/api/messages", ENVELOPE | {"payload": {"parametros": {"userId": "a"}}}, "payload.objetivo"),
+        ("/api/messages", to("lancador", "uber 20", userId="a", fuso="x"), "payload.parametros.fuso"),
+        ("/api/messages", to("pesquisa_externa", "?!"), "payload.objetivo"),
+        ("/api/messages", to("pesquisa_externa", "petr4", "x" * 60_000), "payload.contexto_adicional"),
+        ("/api/messages", to("navegador", None), "payload.objetivo"),
+        ("/api/messages", to("navegador", "volte", allow=["a:b"]), "payload.parametros.allow"),
+        ("/api/messages", to("credito", None, fontes=[{}]), "payload.parametros.fontes[0].id_fonte"),
     ]
     replies = [api.post(path, body) for path, body, _ in cases]
     assert [(r.status_code, r.json()["campo"]) for r in replies] == [(422, field) for *_, field in cases]
@@ -62,6 +73,8 @@ def test_a_body_that_is_not_json_is_refused(api):
     bodies = [b"", b"{", b"\xff\xfe\0", b"[" * 100_000, b'{"userId": "\\ud800"}', b"9" * 5000]
     replies = [api.post("/api/ledger", content=body) for body in bodies]
     assert {(reply.status_code, reply.json()["campo"]) for reply in replies} == {(422, "body")}
+    in_windows_1252 = api.post("/api/ledger", content='{"query_original": "pão 5"}'.encode("cp1252"))
+    assert in_windows_1252.json()["erro"] == "body: not UTF-8 text"
 
 
 @pytest.mark.parametrize("chunked", [False, True])

@@ -3,11 +3,12 @@
 import asyncio
 import threading
 
+import httpx
 import pytest
 import sqlalchemy as sa
 
 from data_contracts.service import Erro
-from lastro.core import database
+from lastro.core import database, progress
 from lastro.core.errors import ConflictError, StoreError, UsageError
 from lastro.core.settings import Settings, load
 from lastro.service import tables
@@ -82,3 +83,21 @@ def test_a_store_failure_is_tried_again_and_a_misuse_is_the_jobs_error(start):
 
     jobs = start(do)
     assert (ended(jobs, jobs.accept("k", "a")).error, failures) == ("wrong", [])
+
+
+@pytest.mark.parametrize(("has_started", "state"), [(False, "done"), (True, "failed")])
+def test_work_that_has_not_started_waits_for_a_prefect_server_that_is_down(
+    start, monkeypatch, has_started, state
+):
+    monkeypatch.setattr("lastro.web.jobs._SECONDS_BETWEEN_TRIES", 0)
+    failures = [httpx.ConnectError("refused")] * (MOST_ATTEMPTS + 1)
+
+    def do(_, request):
+        if has_started:
+            progress.announce("run", "1")
+        if failures:
+            raise RuntimeError("Failed to reach API") from failures.pop()
+        return Erro(erro=request)
+
+    jobs = start(do, repeatable=False)
+    assert ended(jobs, jobs.accept("k", "a")).state == state

@@ -12,6 +12,7 @@ from data_contracts.service import Agente, Envelope, RespostaEnvelope
 from tests.support.api import PREFECT_UI
 from tests.support.browser import site_on_loopback
 from tests.support.ledger import Chat
+from tests.support.market import SOURCES
 
 pytestmark = pytest.mark.usefixtures("prefect")
 
@@ -83,6 +84,18 @@ def test_a_message_gets_one_answer_however_often_it_comes(api, market):
     assert (reply.message_id_original, reply.usando_fallback_por_circuit_breaker) == ("m1", False)
     assert reply.payload["dados"]["dados_numericos"]["ticker"] == "PETR4"
     assert api.post("/api/messages", envelope("agente_pesquisa_externa", "vale3", {})).status_code == 409
+
+
+def test_after_five_lost_questions_a_message_carries_the_breakers_flag(api, market):
+    def ask(name, ticker):
+        body = envelope("agente_pesquisa_externa", f"cotação da {ticker}", {"dados_frescos": True})
+        reply = api.post("/api/messages", body | {"message_id": str(name)}).json()
+        return reply["status"], reply["usando_fallback_por_circuit_breaker"]
+
+    assert ask("first", "PETR4") == ("sucesso_completo", False)
+    market.fail(*SOURCES)
+    assert {ask(number, "VALE3")[0] for number in range(5)} == {"falha_total"}
+    assert ask("last", "PETR4") == ("sucesso_via_fallback", True)
 
 
 def test_past_its_timeout_a_message_is_accepted_and_a_repeat_gets_the_answer(api):

@@ -26,6 +26,7 @@ _MOST_HOURS = 24 * 31
 _SECONDS_FOR_PREFECT = 10
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health", response_model=Prontidao, responses={503: {"model": Prontidao}})
 async def ready(request: Request) -> Response:
     """200 when the store and the Prefect server answer and the service is not stopping. It needs no token."""

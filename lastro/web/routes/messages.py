@@ -45,7 +45,7 @@ async def message(body: Envelope, service: Served) -> Response:
     """Waits for the answer until `timeout`. With 202 the work goes on, and a repeat gets its answer."""
     agent = AGENTS[body.destinatario]
     seconds = body.timeout or agent.card.timeout_padrao
-    checked = await asyncio.to_thread(agent.check, body.model_copy(update={"timeout": seconds}))
+    checked = await asyncio.to_thread(agent.checked, body.model_copy(update={"timeout": seconds}))
     job = await asyncio.to_thread(
         service.jobs.accept,
         body.destinatario,
