@@ -90,5 +90,9 @@ class Leitura(Contract):
     alvo_data: date | None = Field(default=None, description='Likewise: "apaga o uber de ontem".')
     alvo_posicao: int | None = Field(default=None, description='In the last message: "apaga o primeiro".')
     alvo_todos: bool = Field(default=False, description='The whole last message: "desfaz os dois".')
+    alvo_ultimos: int | None = Field(default=None, description='How many: "apaga os dois últimos".')
+    ou_corrige: "Leitura | None" = Field(
+        default=None, description="Its sense, if it is of one of today's entries."
+    )
     recusa: Recusa | None = None
     cancela: bool = Field(default=False, description='It also drops the open draft: "esquece, faz…".')

@@ -15,6 +15,9 @@ class Dialogo(Contract):
     rascunhos: list[Rascunho] = Field(min_length=1)
     perguntas: int = Field(default=0, ge=0, description="How many have been asked.")
     corrige: Lancamento | None = Field(default=None, description="The entry that the draft will replace.")
+    senao: list[Rascunho] = Field(
+        default=[], description="What the message is, if it is not that correction."
+    )
     ensinados: list[int] = Field(default=[], description="The drafts whose category becomes a rule.")
 
 

@@ -46,7 +46,8 @@ def record(settings: Settings, message: MensagemLancamento, heard: Heard) -> Res
             return reply
         context = _context(connection, message)
         reading = heard.reading if context == heard.context else _read(message.query_original, context)
-        if reading.intencao in ("corrigir", "desfazer") or (context.dialogue and context.dialogue.corrige):
+        may_change_an_entry = reading.intencao in ("corrigir", "desfazer") or reading.ou_corrige
+        if may_change_an_entry or (context.dialogue and context.dialogue.corrige):
             context = replace(context, recent=books.latest(connection, message.userId, targets.REACH))
         decision = _decide(message.query_original, reading, context, lambda: str(uuid.uuid4()))
         books.apply(connection, message, decision.reply.resultado, decision.changes)

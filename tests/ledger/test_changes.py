@@ -115,6 +115,17 @@ def test_a_new_description_changes_nothing_else_and_teaches_nothing(ana):
         ("uber 20, almoço 30|apaga o primeiro", "30.00 18 None"),
         ("uber 20, almoço 30|o primeiro era 22", "22.00 18 None|30.00 18 None"),
         ("uber 20|almoço 30|apaga o primeiro", "20.00 18 None|30.00 18 None"),
+        ("café 5|uber 20|almoço 30|apaga os dois últimos", "5.00 18 None"),
+        ("uber 20|paguei no pix", "20.00 18 pix"),
+        ("uber 20|almoço 30|o uber foi no débito", "20.00 18 debito|30.00 18 None"),
+        ("uber 20|almoço 30|o almoço foi ontem", "30.00 17 None|20.00 18 None"),
+        ("uber 20 ontem|o uber foi no pix|25", "20.00 17 None|25.00 18 pix"),
+        ("uber 20|o uber foi 22", "20.00 18 None"),
+        ("uber 20|o uber foi 22|sim", "22.00 18 None"),
+        ("uber 20|o uber foi 22|é outro", "20.00 18 None|22.00 18 None"),
+        ("uber 20|o uber foi 22|não", "20.00 18 None|22.00 18 None"),
+        ("uber 20|o uber foi 22|esquece", "20.00 18 None"),
+        ("uber 20|o almoço foi 22", "20.00 18 None|22.00 18 None"),
     ],
 )
 def test_ways_of_changing(ana, texts, booked):
@@ -122,7 +133,7 @@ def test_ways_of_changing(ana, texts, booked):
     assert "|".join(f"{e.valor} {e.data.day} {e.forma_pagamento}" for e in ana.entries()) == booked
 
 
-@pytest.mark.parametrize("text", ["isso é lazer", "categoria lazer", "lança como lazer"])
+@pytest.mark.parametrize("text", ["isso é lazer", "isso é cinema", "categoria lazer", "lança como lazer"])
 def test_ways_of_refiling(ana, text):
     ana.results("uber 20", text)
     assert ana.booked() == ["20.00 Lazer"]

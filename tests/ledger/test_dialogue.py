@@ -36,6 +36,8 @@ from tests.support.ledger import Chat
         (["gastei 80 ontem", "80 no bar"], "80.00 despesa Lazer 2026-03-17 1"),
         (["paguei o dentista ontem", "dentista 200"], "200.00 despesa Saúde 2026-03-17 1"),
         (["paguei o dentista", *["um momento, vou ver"] * 3, "200"], "200.00 despesa Saúde 2026-03-18 1"),
+        (["gastei 30", "oi", "ração"], "30.00 despesa Pets 2026-03-18 1"),
+        (["dois paus no notebook", "2 mil"], "2000.00 despesa Eletrônicos 2026-03-18 1"),
         (["gastei 30", "era a ração"], "30.00 despesa Pets 2026-03-18 1"),
         (["gastei 50", "sim", "asdfgh", "lazer"], "50.00 despesa Lazer 2026-03-18 1"),
     ],

@@ -26,11 +26,11 @@ class Price:
     assumptions: list[Suposicao] = field(default_factory=list)
 
     def doubt(self, campo: Campo, motivo: Motivo, *rivals: Decimal) -> None:
-        options = [_shown(rival) for rival in dict.fromkeys(rivals) if 0 < rival < _CEILING]
+        options = [shown(rival) for rival in dict.fromkeys(rivals) if 0 < rival < _CEILING]
         self.doubts.append(Duvida(campo=campo, motivo=motivo, opcoes=options[:4]))
 
 
-def _shown(value: Decimal) -> str:
+def shown(value: Decimal) -> str:
     return "R$ " + f"{value:,.2f}".translate(str.maketrans(",.", ".,"))
 
 

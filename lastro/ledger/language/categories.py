@@ -102,6 +102,14 @@ def named(words: Sequence[str], tipo: Tipo | None) -> Category | None:
     return categorise(words, tipo, {}).category
 
 
+def cheaper_sense(words: Sequence[str], amount: Decimal) -> Category | None:
+    """The rarer sense of a lone word, if the amount suits it: "água 4" is a bottle, and no bill."""
+    found = [piece for piece in pieces(words) if piece.senses]
+    senses = [sense.category for sense in found[0].senses if sense.role == "also"] if len(found) == 1 else []
+    fitting = (one for one in senses if one.tipo == "despesa" and plausible(one)[0] <= amount)
+    return next(fitting, None)
+
+
 def is_known(word: str) -> bool:
     """Whether the vocabulary has the word, alone or in a phrase, or its plural or diminutive."""
     return any(form in vocabulary().spellable for form in forms(word))

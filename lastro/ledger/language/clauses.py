@@ -95,6 +95,8 @@ def _opens_a_clause(tokens: list[Token], index: int, clause: Clause) -> bool:
     """Whether a verb starts a new statement with no comma: "gastei 20 de uber paguei 50 de luz"."""
     if tokens[index].has("breakdown") or (tokens[index].word == ":" and clause.has("total")):
         return True
+    if tokens[index].word == "(":
+        return not any(token.role for token in tokens[index:])
     if not tokens[index].has(*TRANSACTING):
         return False
     if (

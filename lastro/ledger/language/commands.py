@@ -7,6 +7,7 @@ from data_contracts.ledger_reading import Duvida, Leitura
 from lastro.ledger.language.amounts import exact_amount
 from lastro.ledger.language.cues import WORDS
 from lastro.ledger.language.dates import day_named
+from lastro.ledger.language.numbers import SPELT
 from lastro.ledger.language.tokens import Token
 
 _POLITE = (
@@ -65,8 +66,12 @@ _OPENS_WITH_UNDO = re.compile(
 )
 _MOST_WORDS = 10
 _ABOUT_AN_ENTRY = WORDS["an_entry"] | WORDS["about_an_undo"]
-_SEVERAL = re.compile(
-    r"(?:os|as|esses|essas) (?:dois|duas|tres|quatro|cinco|[2-9])(?: lancamentos| gastos)?|amb[oa]s"
+_FEW = r"dois|duas|tres|quatro|cinco|[2-9]"
+_ENTRIES = r"(?: lancamentos| gastos| despesas| registros)?"
+_SEVERAL = re.compile(rf"(?:os|as|esses|essas) (?:{_FEW}){_ENTRIES}|amb[oa]s")
+_LAST_FEW = re.compile(rf"[oa]s (?:(?P<before>{_FEW}) ultim[oa]s|ultim[oa]s (?P<after>{_FEW})){_ENTRIES}")
+_IS_ANOTHER = re.compile(
+    r"(?:nao )?(?:(?:e|foi|era) )?(?:uma? )?(?:outr[oa]|nov[oa])(?: gasto| lancamento| despesa)? "
 )
 POSITIONS = {"primeiro": 1, "primeira": 1, "segundo": 2, "terceiro": 3, "terceira": 3}
 _EMOJI = frozenset("👍✅👌✔☑🆗👎❌🚫✖")
@@ -88,6 +93,10 @@ def short_command(tokens: list[Token], expecting: Sequence[Duvida]) -> Leitura |
     if (_IS_PAID if wants_a_fact else _IS_YES).fullmatch(said) or said == "ta ":
         return Leitura(intencao="sim")
     if (_IS_UNPAID if wants_a_fact else _IS_NO).fullmatch(said):
+        return Leitura(intencao="nao")
+    if any((d.campo, d.motivo) == ("correcao", "proposto") for d in expecting) and _IS_ANOTHER.fullmatch(
+        said
+    ):
         return Leitura(intencao="nao")
     if expecting and _IS_WAIT.fullmatch(said):
         return Leitura(intencao="esperar")
@@ -133,6 +142,9 @@ def undo(order: re.Match[str], said: str, rest: list[Token]) -> Leitura:
     said = re.sub(rf"\b(?:{_POLITE}) |\? ", "", said).strip()
     if said in ("um", "uma", "um deles", "o repetido", "o duplicado") or (order["regret"] and not said):
         return Leitura(intencao="desfazer")
+    if last := _LAST_FEW.fullmatch(said):
+        count = last["before"] or last["after"]
+        return Leitura(intencao="desfazer", alvo_ultimos=SPELT.get(count) or int(count))
     if _SEVERAL.fullmatch(said):
         return Leitura(intencao="desfazer", alvo_todos=True)
     words = set(said.split())

@@ -125,6 +125,24 @@ def correction(
     )
 
 
+def possible(text: str, tokens: list[Token], today: date, learned: Learned) -> Leitura | None:
+    """A new entry's other sense, as said of an earlier one: "o uber foi ontem", "paguei no pix"."""
+    if tokens[0].word in WORDS["definite"]:
+        pivot = next((index for index, token in enumerate(tokens) if token.word in ("foi", "foram")), 0)
+        if not (target := _target(tokens[:pivot])) or any(token.role for token in tokens[:pivot]):
+            return None
+    elif tokens[0].word in WORDS["before_an_afterthought"] and all(t.role != "amount" for t in tokens):
+        pivot, target = 0, []
+    else:
+        return None
+    if any(token.is_content for token in tokens[pivot:]):
+        return None
+    said = adjustment(text, tokens[pivot:], today, learned, []).model_copy(update={"tipo": None})
+    return (
+        None if said == Ajuste() or said.duvidas else Leitura(intencao="corrigir", ajuste=said, alvo=target)
+    )
+
+
 def _is_an_afterthought(text: str, tokens: list[Token]) -> bool:
     """Whether it is only a way of paying, or a figure with the chat's sign of a correction: "*25"."""
     said = {token.role for token in tokens if not _is_glue(token)} - {"dropped"}
@@ -213,7 +231,7 @@ def _corrects(opened: re.Match[str], subject: list[Token], change: list[Token], 
             and len(_target(subject)) <= 3
         )
     if verb in ("foi", "foram", "e") and is_bare:
-        names_a_field = any(token.word in ABOUT_THE_ENTRY for token in subject)
+        names_a_field = any(token.word in ABOUT_THE_ENTRY or token.word == "isso" for token in subject)
         is_denial = change[0].word == "nao" or opened["hesitant"] is not None
         return (
             not has_a_deed

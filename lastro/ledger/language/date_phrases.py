@@ -219,7 +219,7 @@ RULES: list[tuple[str, str, Reader]] = [
     ),
     ("atras antes", r"(?:a )?(?:uns |umas )?COUNT (?:atras|antes de hoje)", _ago),
     ("dias semanas", r"(?:^|(?<=\d )|(?<=, )|(?<=foi ))a COUNT", _ago),
-    ("anteontem", r"antes de anteontem", _back(3)),
+    ("anteontem trasanteontem", r"antes de anteontem|trasanteontem", _back(3)),
     ("primeiro", r"(?P<day>primeiro) dia d[eo](?:ste|sse)? mes(?: passado)?", _day_of_a_near_month),
     ("ontem anteontem", r"anteontem|(?:dia )?antes? (?:de |- )?ontem|ontem de ontem", _back(2)),
     ("ontem noite", r"ontem|noite passada", _back(1)),
@@ -230,20 +230,20 @@ RULES: list[tuple[str, str, Reader]] = [
         lambda f, today: latest(*_HOLIDAYS[f["holiday"]], today),
     ),
     ("dia", r"(?<!por )(?<!bom )(?<!todo )dia (?!um )DAY", _day_of_month),
-    ("WEEKDAY", r"(?:ultim[ao] )?WEEKDAY(?: passad[ao]| agora)?", _weekday),
+    ("WEEKDAY", r"(?<!todo )(?<!toda )(?:ultim[ao] )?WEEKDAY(?: passad[ao]| agora)?", _weekday),
     ("mes", r"(?:do|ref(?:erente)? ao) mes (?:passado|que vem)|des[st]e mes", _near_period),
     ("semana", r"LASTWEEK|semana retrasada", _some_day_of_a_week),
     ("mes", r"mes (?:passado|anterior|retrasado)", _some_day_of_a_month),
     ("MONTH", r"no mes de MONTHYEAR", _some_day_of_a_month),
     (
         "dia dias semana semanas mes meses ano fds findi feriado carnaval pascoa"
-        " lembro tempo tempos tempinho recentemente",
+        " lembro tempo tempos tempinho recentemente ferias aniversario",
         r"(?:um )?dia desses|outro dia|n?ess?[et]s dias|(?:(?:ha|faz|tem) )?(?:uns |alguns |umas |algumas )?"
         r"(?:dias|semanas|meses|tempos?) atras|(?:ha|faz|tem) (?:uns |alguns |um |algum |umas )?(?:dias"
         r"|semanas|meses|tempo|tempinho)"
         r"|ano (?:retrasado|passado)|n?es[st][ae] (?:semana|mes|ano)|recentemente"
         r"|(?:no|n?es[st]e|ultimo|^) ?(?:fi(?:m|nal) de semana|fds|findi|feriado|carnaval)(?: passado)?"
-        r"|na pascoa"
+        r"|na pascoa|^nas (?:minhas |ultimas )?ferias|^no meu aniversario"
         r"|(?:comeco|inicio|fim|final|meio) d[aoe] (?:semana passada|mes|ano)|(?:comeco|inicio"
         r"|meio) da semana"
         r"|\S+ dia util|ultimo dia d[oe] \S+|na outra semana|(?<=nao lembro )(?:quando|o dia)",

@@ -19,6 +19,9 @@ from lastro.ledger.language.date_phrases import (
 from lastro.ledger.language.tokens import Token, When, at
 
 _RECENT_DAYS = 60
+_SHOE_SIZES = range(17, 48)
+_IN_ADVANCE = frozenset({"comprei", "adiantado", "adiantei", "antecipado", "antecipei"})
+_SETTLING = frozenset({"paguei", "comprei", "recebi", "quitei", "acertei", "caiu"})
 _FOR = frozenset({"pra", "para", "pro", "desde"})
 
 
@@ -40,6 +43,11 @@ def mark_dates(tokens: list[Token], today: date, *, bare: bool = False, amends: 
             _read_figures(tokens, index, today, bare)
         if _may_be_a_name(token, at(tokens, index - 1), today):
             token.when = token.when and token.when._replace(doubt="proposto")
+        if token.when and not token.when.month and not amends and _describes_the_thing(tokens, index):
+            if token.when.ahead:
+                token.role, token.when = "label", None
+            else:
+                token.when = token.when._replace(doubt=token.when.doubt or "proposto")
         if token.when and not (bare or amends):
             leads = {at(tokens, index - 1).word}
             if leads & {"o", "a", "no", "na", "em", "de"}:
@@ -48,7 +56,7 @@ def mark_dates(tokens: list[Token], today: date, *, bare: bool = False, amends: 
                 token.role, token.when = "label", None
                 token.tag(*(("plan",) if "ate" in leads else ()))
     if not amends:
-        _leave_the_dates_of_things(tokens, is_bought="comprei" in words)
+        _leave_the_dates_of_things(tokens, words)
     return tokens
 
 
@@ -60,14 +68,27 @@ def _may_be_a_name(token: Token, before: Token, today: date) -> bool:
     return is_placed and not token.word.startswith("dia") and (today - token.when.day).days > _RECENT_DAYS
 
 
-def _leave_the_dates_of_things(tokens: list[Token], *, is_bought: bool) -> None:
+def _describes_the_thing(tokens: list[Token], index: int) -> bool:
+    """Whether the day is that of another verb: "paguei o bolo que encomendei sexta"."""
+    for that in range(index - 2, max(index - 5, 0), -1):
+        if tokens[that].word == "que":
+            between = tokens[that + 1 : index]
+            is_unbroken = all(token.kind == "word" and token.word not in WORDS["due"] for token in between)
+            return is_unbroken and any(token.word in _SETTLING for token in tokens[: that - 1])
+    return False
+
+
+def _leave_the_dates_of_things(tokens: list[Token], words: set[str]) -> None:
     """In "paguei hoje o almoço de ontem" or "comprei o ingresso de sábado", the last day is the thing's."""
     days = [index for index, token in enumerate(tokens) if token.when and not token.when.month]
     of_things = [
         index for index in days if at(tokens, index - 1).word in ("de", "do") and index - 2 not in days
     ]
     for token in (tokens[index] for index in of_things):
-        is_ahead = is_bought and token.when is not None and (token.when.assumed or token.when.ahead)
+        when = token.when or When()
+        is_ahead = (when.ahead and "paguei" in words) or (
+            (when.ahead or when.assumed) and not words.isdisjoint(_IN_ADVANCE)
+        )
         has_one_price = sum(other.kind == "number" for other in tokens) == 1
         if is_ahead or (has_one_price and len(of_things) < len(days)):
             token.role, token.when = "label", None
@@ -120,9 +141,16 @@ def _read_figures(tokens: list[Token], index: int, today: date, bare: bool) -> N
         return
     else:
         when = latest(numbers[1], numbers[0], today)
+        if not is_announced and _may_be_a_part(tokens, index, numbers) and when.day:
+            when = when._replace(doubt="proposto")
     token.role, token.when = "date", when
     if before in ("dia", "data"):
         tokens[index - 1].role = "dropped"
+
+
+def _may_be_a_part(tokens: list[Token], index: int, numbers: list[int]) -> bool:
+    """As in "2/12 do notebook"."""
+    return numbers[0] <= numbers[1] and at(tokens, index + 1).word in ("do", "da")
 
 
 def _is_a_ratio(tokens: list[Token], index: int, numbers: list[int], is_announced: bool) -> bool:
@@ -131,6 +159,8 @@ def _is_a_ratio(tokens: list[Token], index: int, numbers: list[int], is_announce
         return True
     if is_announced or numbers[0] > numbers[1]:
         return False
+    if numbers[0] in _SHOE_SIZES and numbers[1] == numbers[0] + 1:
+        return True
     is_a_fraction = tokens[index].word in ("1/2", "1/4", "3/4") and at(tokens, index + 1).kind == "word"
     return is_a_fraction or any(token.word in CUES["part"] for token in tokens[max(index - 5, 0) : index + 2])
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from data_contracts.ledger import FormaPagamento, Tipo
 from data_contracts.ledger_reading import Duvida, Rascunho
-from lastro.ledger.language.amounts import Price, price_of
-from lastro.ledger.language.categories import Verdict, categorise, named, plausible
+from lastro.ledger.language.amounts import Price, price_of, shown
+from lastro.ledger.language.categories import Verdict, categorise, cheaper_sense, named, plausible
 from lastro.ledger.language.cues import EARNING, SPENDING, TAGS, WORDS
 from lastro.ledger.language.dates import settle
 from lastro.ledger.language.entries import Entry
@@ -20,6 +20,7 @@ Fields = dict[str, Any]
 """The fields of an `Ajuste`, as they are gathered."""
 
 _MOST_WITHOUT_ASKING = Decimal(1_000_000)
+_MOST_THOUSANDS = 20
 _OLDEST_DAYS = 731
 _BOUGHT_FOR_OTHERS = ("Presentes e doações", "Saúde", "Pets", "Reembolso")
 _DIRECTED = SPENDING | EARNING
@@ -49,7 +50,7 @@ def drafts_of(text: str, entry: Entry, today: date, learned: Learned) -> list[Ra
         fields["suposicoes"].append("hoje")
     fields["descricao"] = describe(text, entry.subject + tokens) if entry.subject else describe(text, tokens)
     if category := _categorise(entry, fields, learned):
-        _check_amount(fields, category)
+        _check_amount(fields, category, tokens)
         if category.tipo == "despesa" and _may_be_takings(tokens):
             fields["duvidas"].insert(0, Duvida(campo="tipo", motivo="ambiguo"))
     is_unsure = any(clause.is_unsure for clause in entry.clauses) or is_chatter(tokens)
@@ -136,9 +137,17 @@ def _payment(fields: Fields, tokens: list[Token], payments: list[Token]) -> None
         fields["forma_pagamento"] = "transferencia"
 
 
-def _check_amount(fields: Fields, category: Category) -> None:
+def _check_amount(fields: Fields, category: Category, tokens: list[Token]) -> None:
+    if (amount := fields["valor"]) is None:
+        return
     least, most = plausible(category)
-    if fields["valor"] is not None and not least <= fields["valor"] <= min(most, _MOST_WITHOUT_ASKING):
+    is_slang = amount < _MOST_THOUSANDS and any(token.has("may_be_thousands") for token in tokens)
+    if is_slang and 1000 * amount <= most and category.categoria != "Alimentação":
+        fields["valor"], options = None, [shown(amount), shown(1000 * amount)]
+        fields["duvidas"].append(Duvida(campo="valor", motivo="ambiguo", opcoes=options))
+    elif amount < least and category.tipo == "despesa" and (other := cheaper_sense(words_of(tokens), amount)):
+        fields.update(other._asdict())
+    elif not least <= amount <= min(most, _MOST_WITHOUT_ASKING):
         fields["duvidas"].append(Duvida(campo="valor", motivo="implausivel"))
 
 
@@ -146,13 +155,14 @@ def direction(tokens: list[Token]) -> Tipo | None:
     """What the verbs or the sign show."""
     if _moves_own_money(tokens):
         return "transferencia"
-    if any(token.word in ("emprestado", "emprestados") for token in tokens):
+    words = {token.word for token in tokens}
+    if words & {"emprestado", "emprestados"} or words >= {"peguei", "emprestimo"}:
         return None
     verbs = [token for token in tokens if not token.tags.isdisjoint(_DIRECTED) and not token.role]
     amount = next((token for token in tokens if token.role == "amount"), None)
     leading = [verb for verb in verbs if amount is None or verb.start < amount.start]
     if verb := leading[-1] if leading else next(iter(verbs), None):
-        is_a_charge = verb.has("arrived") and any(token.has("credito", "debito", "card") for token in tokens)
+        is_a_charge = verb.has("arrived") and _is_a_charge(tokens)
         return "despesa" if verb.has(*SPENDING) or is_a_charge else "receita"
     for index, token in enumerate(tokens):
         if token.word in ("+", "-") and index == 0 and at(tokens, 1).role == "amount":
@@ -168,8 +178,20 @@ def direction(tokens: list[Token]) -> Tipo | None:
     return None
 
 
+def _is_a_charge(tokens: list[Token]) -> bool:
+    """Whether what "caiu" is a debit: on a card, or a charge for something that earns nothing."""
+    if any(token.has("credito", "debito", "card") for token in tokens):
+        return True
+    if not any(token.word in WORDS["charges"] for token in tokens) or any(t.has("client") for t in tokens):
+        return False
+    words = words_of(tokens)
+    return not categorise(words, "receita", {}).category and bool(categorise(words, "despesa", {}).category)
+
+
 def _is_a_prescription(tokens: list[Token], index: int) -> bool:
-    return tokens[index].word.startswith("receita") and at(tokens, index - 1).has("link") and index > 2
+    """Or a recipe: "remédio com receita", "livro de receitas"."""
+    is_linked = tokens[index].word.startswith("receita") and at(tokens, index - 1).has("link")
+    return is_linked and (index > 2 or at(tokens, index - 2).has("thing"))
 
 
 def _moves_own_money(tokens: list[Token]) -> bool:
@@ -204,6 +226,8 @@ def _categorise(entry: Entry, fields: Fields, learned: Learned) -> Category | No
     tipo = direction(entry.tokens)
     if tipo != "transferencia":
         tokens = [token for token in tokens if not token.has("saved")]
+    if sum(token.role == "amount" for token in tokens) > 1 and any(t.has("is_surcharge") for t in tokens):
+        tokens = _without_surcharges(tokens)
     verdict = _verdict(entry, tokens, tipo, learned)
     is_torn = False
     if not verdict.category and [t.word for t in tokens if t.is_content][:2] in (["outros"], ["outras"]):
@@ -225,6 +249,12 @@ def _categorise(entry: Entry, fields: Fields, learned: Learned) -> Category | No
     if fields["valor"] is not None and fields["valor"] > _MOST_WITHOUT_ASKING:
         fields["duvidas"].append(Duvida(campo="valor", motivo="implausivel"))
     return None
+
+
+def _without_surcharges(tokens: list[Token]) -> list[Token]:
+    """A fee that is added to a price takes the category of what was bought: "ingresso 80 + taxa 8"."""
+    rest = [token for token in tokens if not token.has("surcharge") or token.has("name")]
+    return rest if any(token.has("thing") for token in rest) else tokens
 
 
 def _verdict(entry: Entry, tokens: list[Token], tipo: Tipo | None, learned: Learned) -> Verdict:

@@ -8,6 +8,8 @@ from lastro.ledger.language.clauses import Clause
 from lastro.ledger.language.cues import ACTING, EARNING, SPENDING, TRANSACTING
 from lastro.ledger.language.tokens import Token
 
+_UNPRICED_DEEDS = ("passei", "peguei", "devolvi", "devolvemos", "caiu", "entrou", "perdi")
+
 
 @dataclass(slots=True, eq=False)
 class Entry:
@@ -58,17 +60,19 @@ def group(clauses: list[Clause]) -> list[Entry]:
         if position and clauses[position - 1].refusal and entry.joint not in (".", "\n") and not entry.dates:
             opening = clauses[position - 1].tokens[0]
             entry.dates += [opening] if opening.when and opening.when.day else []
-        if (
-            not entry.has_content
-            and position
-            and clauses[position - 1].refusal in ("conversa", "hipotese", "plano")
-        ):
+        if not entry.has_content and position and _may_lend_its_subject(clauses[position - 1]):
             entry.subject = [token for token in clauses[position - 1].tokens if token.has("thing")]
     if len(entries) > 1:
         _share_words(entries)
         _share_dates(entries)
         _share_payments(entries)
     return entries
+
+
+def _may_lend_its_subject(clause: Clause) -> bool:
+    """As in "minha mãe pediu um remédio, paguei 58"."""
+    is_a_wish = clause.refusal == "terceiro" and any(token.word == "pediu" for token in clause.tokens)
+    return is_a_wish or clause.refusal in ("conversa", "hipotese", "plano")
 
 
 def _without_summaries(entries: list[Entry]) -> list[Entry]:
@@ -133,7 +137,7 @@ def _leaves_it_unpriced(entry: Entry, clause: Clause) -> bool:
         return False
     if clause.joint == "\n":
         return entry.clauses[-1].tokens[-1].word != ":"
-    paid = any(token.has(*TRANSACTING) and token.word not in ("passei", "peguei") for token in entry.tokens)
+    paid = any(token.has(*TRANSACTING) and token.word not in _UNPRICED_DEEDS for token in entry.tokens)
     return paid and clause.has(*TRANSACTING) and clause.joint == "e" and not _is_a_late_total(clause)
 
 

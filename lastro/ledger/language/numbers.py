@@ -13,8 +13,9 @@ _CURRENCIES = CUES["reais"] | CUES["foreign"]
 _SYMBOLS = WORDS["currency_symbols"]
 _CENTS = frozenset({"centavo", "centavos", "cents"})
 _POINTS = frozenset({"virgula", "ponto"})
+_AUGMENTATIVES = frozenset({"tao", "zao", "ao", "zinho", "tinho"})
 _OPENERS = frozenset({*SPELT, *SLANG, "mil", "meio", "ponto"})
-_SEQUELS = frozenset({*SCALES, *_CURRENCIES, *_CENTS, *_POINTS, "m", "e", "com", ",", "de"})
+_SEQUELS = frozenset({*SCALES, *_CURRENCIES, *_CENTS, *_POINTS, *_AUGMENTATIVES, "m", "e", "com", ",", "de"})
 _MAX_CHARACTERS = 20
 _THOUSANDS = re.compile(r"[0-9]{3}(,[0-9]{2})?")
 _NOTATIONS = (
@@ -106,12 +107,16 @@ def _with_currency(tokens: list[Token], token: Token, value: Decimal, end: int) 
     if at(tokens, end).word in _CENTS:
         token.tag("money")
         return value / 100, end + 1
+    if at(tokens, end).word in _AUGMENTATIVES and tokens[end].start == tokens[end - 1].end:
+        token.tag("money")
+        return value, end + 1
     if at(tokens, end).word == "de" and value >= 1_000_000 and at(tokens, end + 1).word in _CURRENCIES:
         end += 1
     unit, following = at(tokens, end), at(tokens, end + 1)
     opens_the_next = unit.word in _SYMBOLS and following.kind == "number" and unit.start != token.end
     if unit.word in _CURRENCIES and not opens_the_next and "name" not in unit.tags:
         token.tag("money", *(("foreign",) if unit.word in CUES["foreign"] else ()))
+        token.tag(*(("may_be_thousands",) if unit.word in WORDS["thousand_or_one"] else ()))
         end += 1
     if (at(tokens, end).word, at(tokens, end + 1).word) == ("e", "meio") and value < 100:
         return value + Decimal("0.5"), end + 2

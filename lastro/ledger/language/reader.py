@@ -73,6 +73,10 @@ def _read(
     clauses = split(tokens)
     judge(clauses)
     entries = group(clauses)
+    if expected and all(
+        token.has("filler") and not token.has("thing") for token in tokens if token.kind != "mark"
+    ):
+        return _refusal("ininteligivel")
     if expected and _is_an_answer(clauses, entries, expected):
         return amendments.answer(text, tokens, today, learned, expecting)
     refusal = next((clause.refusal for clause in clauses if clause.refusal), None)
@@ -80,7 +84,8 @@ def _read(
     if not entries:
         return _refusal(refusal or _why_not(tokens))
     drafts = [draft for entry in entries for draft in drafts_of(text, entry, today, learned)]
-    return Leitura(intencao="lancar", rascunhos=drafts)
+    rival = corrections.possible(text, tokens, today, learned) if len(drafts) == 1 and not expected else None
+    return Leitura(intencao="lancar", rascunhos=drafts, ou_corrige=rival)
 
 
 def _correction_of_a_named_entry(text: str, today: date, learned: Learned) -> Leitura | None:
@@ -118,6 +123,9 @@ def _is_a_transaction(entry: Entry) -> bool:
     if words & WORDS["summaries"] or (words & WORDS["degrees"] and not entry.has("thing")):
         return False
     is_all_known = not any(token.is_content and not token.tags for token in tokens)
+    is_measured = any(token.has("measure") for token in tokens)
+    if is_measured and not entry.has(*ACTING) and entry.has("is", "aside", "doubtful"):
+        return False
     if entry.has("thing"):
         return entry.has(*ACTING, "record", "expense", "came_to") or is_all_known
     is_about_money = any(token.role in ("payment", "instalments") for token in tokens)

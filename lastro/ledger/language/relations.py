@@ -127,12 +127,22 @@ def _qualify(tokens: list[Token], index: int) -> None:
     if before.word == "menos" and not before.has("name"):
         token.tag("is_discount", "subtracted")
     for cue in (lead.tags | trail.tags).intersection(_QUALIFIERS):
+        if cue == "discount" and _is_after_the_discount(tokens, index, lead):
+            continue
         leads = lead.has(cue) and not lead.has("claimed")
         if leads or (
             trail.has(cue) and cue not in ("aside", "tendered") and _is_its_own(tokens, index, trail)
         ):
             token.tag(f"is_{cue}")
             trail.tag(*(() if leads else ("claimed",)))
+
+
+def _is_after_the_discount(tokens: list[Token], index: int, cue: Token) -> bool:
+    """Whether it is the only amount, and so what was paid: "ipva com desconto 1.150"."""
+    if not cue.has("discount") or at(tokens, index - 1).word == "de":
+        return False
+    is_alone = sum(token.role == "amount" for token in tokens) == 1
+    return is_alone and beside(tokens, tokens.index(cue), -1).word in ("com", "c")
 
 
 def _is_a_unit_price(tokens: list[Token], index: int) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 
-from lastro.ledger.language.cues import ACTING, EARNING, METHODS, WORDS
+from lastro.ledger.language.cues import ACTING, EARNING, METHODS, NUMBERED, WORDS
 from lastro.ledger.language.tokens import EDGE, Token, at
 
 SEPARATORS = frozenset(",;.!?\n|/•")
@@ -196,7 +196,9 @@ def _counts_times(tokens: list[Token], index: int) -> bool:
     is_a_round = (
         unit.word == "x" and after.kind == "number" and after.value < _LEAST_PART and not paid_by_card
     )
-    if (pays_old_parts or is_a_round) and not is_announced:
+    if before.word == "de" and unit.has("part") and _names_one_part(at(tokens, index - 2)):
+        token.role = "label"
+    elif (pays_old_parts or is_a_round) and not is_announced:
         token.role = "quantity"
         token.tag("multiplies")
     elif is_announced or is_priced or unit.has("part"):
@@ -209,6 +211,11 @@ def _counts_times(tokens: list[Token], index: int) -> bool:
     else:
         token.role = "quantity"
     return True
+
+
+def _names_one_part(token: Token) -> bool:
+    """The "primeira" of "a primeira de 10 parcelas"."""
+    return token.kind == "ordinal" or token.word in ("ultima", *NUMBERED["ordinals"])
 
 
 def _is_a_count_of_parts(tokens: list[Token], index: int) -> bool:
@@ -261,8 +268,12 @@ def _by_clause(tokens: list[Token], index: int, today: date) -> None:
         token.role = "quantity"
     elif after.word == "por" and before.word != "de" and is_open(at(tokens, index + 2)):
         token.role = "amount" if token.value > 60 or at(tokens, index + 2).value < 5 else "quantity"
-    elif after.is_content and not after.has("expense") and _is_a_quantity(tokens, index, rival):
+    elif _may_be_counted(after) and _is_a_quantity(tokens, index, rival):
         token.role = "quantity"
+
+
+def _may_be_counted(noun: Token) -> bool:
+    return (noun.is_content and not noun.has("expense")) or noun.word == "boletos"
 
 
 def _ends_a_name(token: Token, before: Token) -> bool:
@@ -289,7 +300,8 @@ def _is_a_number_of_something(tokens: list[Token], index: int) -> bool:
         return token.value >= _LEAST_BUS_LINE and lead.word in ("o", "a", "no", "na")
     if before.word == "o":
         return lead.has("is") and token.word != "99"
-    return before.word == "nota" and token.value <= 10
+    is_a_mark = before.word in ("tirei", "fiz") and at(tokens, index + 2).word in WORDS["marked_work"]
+    return is_a_mark or (before.word == "nota" and token.value <= 10)
 
 
 def _is_the_ride_app(tokens: list[Token], index: int, rival: Token | None) -> bool:

@@ -1,12 +1,13 @@
 """Judges whether each clause tells of something that the user really did."""
 
-from itertools import pairwise
+import re
+from itertools import dropwhile, pairwise
 
 from data_contracts.ledger_reading import Recusa
 from lastro.ledger.language.clauses import Clause
 from lastro.ledger.language.cues import ACTING, METHODS, TRANSACTING, WORDS
 from lastro.ledger.language.roles import beside
-from lastro.ledger.language.tokens import Token, at
+from lastro.ledger.language.tokens import EDGE, Token, at
 
 _SOFT_CUES: dict[str, Recusa] = {
     "supposes": "hipotese",
@@ -15,7 +16,10 @@ _SOFT_CUES: dict[str, Recusa] = {
     "price": "conversa",
 }
 _DENIABLE = (*TRANSACTING, "to_do", "others", "expense", "income", "record")
+_VERB = re.compile(r"[a-z]{3,}(?:[oi]u|[aei]ram|ava|avam|avamos|ariam|asse)")
 _CHATTY_WORDS = 4
+_ANOTHERS_PAST = ("ou", "aram", "eram", "iram", "eu", "iu")
+_PRESENT = ("pago", "eu pago", "tem", "tenho", "temos")
 _A_FULL_TABLE = 12
 _PLAIN = {
     *ACTING,
@@ -57,10 +61,11 @@ def _is_a_price_in_a_list(earlier: Clause, later: Clause) -> bool:
 
 def _refusal(clause: Clause, is_an_order: bool) -> Recusa | None:
     is_timeless = not any(token.when for token in clause.tokens)
-    if is_timeless and clause.tags <= _PLAIN and not clause.is_asked and clause.tokens[0].word != "se":
-        clause.is_unsure = (
-            bool(clause.amounts) and not clause.has(*TRANSACTING) and _may_be_talk(clause, clause.tokens)
-        )
+    is_plain = is_timeless and clause.tags <= _PLAIN and not clause.is_asked and clause.tokens[0].word != "se"
+    if is_plain and clause.has(*TRANSACTING):
+        return None
+    if is_plain and all(token.tags or token.role for token in clause.tokens):
+        clause.is_unsure = bool(clause.amounts) and _may_be_talk(clause, clause.tokens)
         return None
     words = [token for token in clause.tokens if token.kind != "mark" and not token.has("filler")]
     if not words:
@@ -101,11 +106,25 @@ def _refusal(clause: Clause, is_an_order: bool) -> Recusa | None:
     clause.is_unsure = is_returned or any(token.has("undone", "unsure") for token in cues)
     if not deed:
         clause.is_unsure |= bool(clause.amounts) and not is_an_order and _may_be_talk(clause, words)
-        if not clause.has("others", "came_to") and _tells_of_someone_else(words):
+        if not clause.has("others") and not _is_for_the_user(clause) and _tells_of_someone_else(words):
             return "terceiro"
+        if not is_an_order and _gives_an_order(words):
+            return "conversa"
         if _promises_to_pay(clause):
             return "plano"
     return _soft_refusal(clause, cues, deed)
+
+
+def _is_for_the_user(clause: Clause) -> bool:
+    return any(token.word in ("pra mim", "para mim", "me") for token in clause.tokens)
+
+
+def _gives_an_order(words: list[Token]) -> bool:
+    """Whether it asks for something to be done: "manda 20 pro uber", "paga a luz"."""
+    first = words[0]
+    if first.word == "paga":
+        return at(words, 1).word in WORDS["definite"]
+    return first.word in WORDS["imperatives"] and not first.has("thing")
 
 
 def _may_be_talk(clause: Clause, words: list[Token]) -> bool:
@@ -129,8 +148,8 @@ def _is_foreign_to_a_log(token: Token) -> bool:
     """A terse entry has no verb but those of paying, so any other suggests a remark."""
     if token.role or token.has("thing", "name"):
         return False
-    is_a_past_tense = not token.tags and len(token.word) > 5 and token.word.endswith(("ou", "aram"))
-    return is_a_past_tense or token.has("auxiliary") or (token.has("is") and token.word not in ("e", "vale"))
+    is_a_verb = token.word in WORDS["verbs_of_talk"] or (not token.tags and bool(_VERB.fullmatch(token.word)))
+    return is_a_verb or token.has("auxiliary") or (token.has("is") and token.word not in ("e", "vale"))
 
 
 def _denies_the_price(token: Token, clause: Clause) -> bool:
@@ -139,19 +158,30 @@ def _denies_the_price(token: Token, clause: Clause) -> bool:
 
 
 def _tells_of_someone_else(words: list[Token]) -> bool:
-    """Whether a person is the subject of a verb in the past: "meu pai trocou o pneu"."""
-    return any(
-        subject.has("person")
-        and verb.word.endswith(("ou", "aram", "eram", "iram", "eu", "iu"))
-        and len(verb.word) > 4
+    """Whether another is the subject of its verb: "meu pai trocou o pneu", "a firma paga o plano"."""
+    subject, verb, *_ = [*dropwhile(lambda word: word.word in WORDS["definite"], words), EDGE, EDGE]
+    if verb.word == "paga":
+        return subject.has("person", "employer", "client")
+    if verb.word in WORDS["anothers_irregular_past"]:
+        return subject.has("person") and not subject.has("dependant")
+    return not any(word.has("came_to") for word in words) and any(
+        subject.has("person") and len(verb.word) > 4 and verb.word.endswith(_ANOTHERS_PAST)
         for subject, verb in pairwise(words[:4])
     )
 
 
 def _promises_to_pay(clause: Clause) -> bool:
-    """Whether the present tense tells of a day to come: "sexta pago a luz"."""
+    """Whether it is still to be paid: "sexta pago a luz", "internet 99 pra pagar"."""
+    closing = [token.word for token in clause.tokens if not token.role][-2:]
+    if closing[-1:] in (["pagar"], ["receber"]) and closing[0] in ("pra", "para", "p", "por"):
+        return not clause.has(*ACTING)
+    if not clause.has(*ACTING, "record", "came_to") and any(
+        verb.has("to_do") and not verb.has("name") and not lead.has("link")
+        for lead, verb in pairwise(clause.tokens)
+    ):
+        return True
     return any(
-        day.when and (day.when.assumed or day.when.ahead) and verb.word in ("pago", "eu pago")
+        day.when and (day.when.assumed or day.when.ahead) and verb.word in _PRESENT
         for day, verb in pairwise(clause.tokens)
     )
 
@@ -247,6 +277,8 @@ def _carry_forward(earlier: Clause, later: Clause) -> None:
             ("se", "e se", "imagin", "sonh")
         ):
             later.refusal = earlier.refusal
+    elif later.has("came_to") and any(token.when and token.when.day for token in later.tokens):
+        later.is_unsure = bool(earlier.amounts) or earlier.refusal == "terceiro"
     elif later.joint == "," and _heads_a_list(earlier):
         later.refusal = earlier.refusal
         later.tags.add("listed")
@@ -289,7 +321,8 @@ def _carry_back(earlier: Clause, later: Clause) -> None:
             earlier.is_unsure = True
     elif later.refusal == "negacao" and not is_about_another:
         if later.has("undone") or any(
-            token.word.startswith(("pag", "receb", "cai", "compr", "anot")) for token in later.tokens
+            token.word.startswith(("pag", "receb", "cai", "compr", "anot", "levei", "fechei"))
+            for token in later.tokens
         ):
             earlier.refusal, earlier.is_unsure = None if is_done else "negacao", True
     elif later.refusal == "pergunta" and (

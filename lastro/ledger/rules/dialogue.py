@@ -8,7 +8,7 @@ from data_contracts.ledger_reading import Ajuste, Duvida, Leitura, Rascunho, Rec
 from data_contracts.ledger_state import Dialogo
 from lastro.ledger.model import Context, Decision, Kept
 from lastro.ledger.rules import amending, entries, targets, wording
-from lastro.ledger.rules.questions import question
+from lastro.ledger.rules.questions import correction_or_new, question
 
 MAX_QUESTIONS = 3
 NewId = Callable[[], str | None]
@@ -63,7 +63,7 @@ class _Turn:
     def alone(self) -> Decision:
         match self._reading.intencao:
             case "lancar":
-                return self._begin(self._reading.rascunhos)
+                return self._of_an_entry_of_today() or self._begin(self._reading.rascunhos)
             case "corrigir":
                 return self._correct()
             case "desfazer":
@@ -82,6 +82,8 @@ class _Turn:
         wants_a_yes = amending.takes_a_yes(amending.asked(draft)[0])
         names_an_entry = bool(reading.alvo or reading.alvo_valor or reading.alvo_data or reading.alvo_posicao)
         match reading.intencao:
+            case "nao" if dialogue.senao:
+                return self._begin(dialogue.senao)
             case "desfazer" | "corrigir" if names_an_entry:
                 return self._aside(dialogue)
             case "responder" | "corrigir":
@@ -104,6 +106,19 @@ class _Turn:
             case "recusar" if reading.cancela or reading.recusa != "ininteligivel":
                 return _adding(self.alone(), _DROPPED)
         return self._advance(dialogue, "Não entendi.")
+
+    def _of_an_entry_of_today(self) -> Decision | None:
+        """After "uber 20", "o uber foi no pix" corrects it, and "o uber foi 22" may be a second ride."""
+        rival, today = self._reading.ou_corrige, self._context.today
+        found = targets.meant(rival, self._context.recent) if rival else []
+        if not (rival and rival.ajuste and found and found[0].entry.data == today):
+            return None
+        if not rival.ajuste.valor:
+            return _Turn(rival, self._context, self._new_id).alone()
+        doubt = Duvida(campo="correcao", motivo="proposto")
+        draft = amending.amended(entries.reopened(found[0]), rival.ajuste)
+        drafts = [draft.model_copy(update={"duvidas": [doubt]})]
+        return self._advance(Dialogo(rascunhos=drafts, corrige=found[0].entry, senao=self._reading.rascunhos))
 
     def _restated(self, dialogue: Dialogo, index: int) -> Decision | None:
         """The first of a message's entries may be the answer: "70, e mais 20 de uber"."""
@@ -199,7 +214,10 @@ class _Turn:
             names_it=len(drafts) > 1 or bool(dialogue.corrige),
             offers_choices=bool(lead or dialogue.corrige or _was_asked(self._context.dialogue, dialogue)),
         )
-        asked = dialogue.model_copy(update={"perguntas": dialogue.perguntas + 1})
+        senao = dialogue.senao if expected(dialogue)[0].campo == "correcao" else []
+        if dialogue.corrige and senao:
+            text = correction_or_new(dialogue.corrige, drafts[0])
+        asked = dialogue.model_copy(update={"perguntas": dialogue.perguntas + 1, "senao": senao})
         return Decision(_reply("perguntar", f"{lead} {text}".strip(), active=True), dialogue=asked)
 
     def _write(self, dialogue: Dialogo) -> Decision:

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from data_contracts.ledger import CATEGORIES
+from data_contracts.ledger import CATEGORIES, Lancamento
 from data_contracts.ledger_reading import Duvida, Rascunho
 from lastro.core.masking import quote
 from lastro.ledger.rules.amending import asked, takes_a_yes
@@ -35,6 +35,12 @@ def question(draft: Rascunho, today: date, *, names_it: bool, offers_choices: bo
     unsaid_amount = reais(draft.valor) if draft.valor and reais(draft.valor) not in "".join(texts) else ""
     subject = quote(draft.descricao, 60) if draft.descricao else unsaid_amount
     return " ".join([f"Sobre {subject}:"] * bool(names_it and subject) + list(texts))
+
+
+def correction_or_new(entry: Lancamento, draft: Rascunho) -> str:
+    assert draft.valor
+    known = f"Hoje já lancei {reais(entry.valor)} em {quote(entry.descricao, 60)}."
+    return f'{known} Se este for outro, diga "é outro". Corrijo o primeiro para {reais(draft.valor)}?'
 
 
 def _open(draft: Rascunho, doubt: Duvida, offers_choices: bool) -> str:

@@ -13,6 +13,8 @@ REACH = 50
 
 def meant(reading: Leitura, recent: Sequence[Kept]) -> list[Kept]:
     """The latest entry that fits what the message names, or all those of its message."""
+    if reading.alvo_ultimos:
+        return list(reversed(recent[: reading.alvo_ultimos]))
     if reading.alvo_posicao:
         last = [kept for kept in reversed(recent) if kept.turn == recent[0].turn]
         placed = last[reading.alvo_posicao - 1 : reading.alvo_posicao] if len(last) > 1 else []

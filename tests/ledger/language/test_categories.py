@@ -88,8 +88,9 @@ def test_a_word_with_two_senses_follows_its_neighbours():
     assert_filed({
         "Contas": "agua, luz e agua",
         "Alimentação": "agua no restaurante, arroz e oleo, pastel e agua",
-        "Transporte": "oleo, bateria na oficina",
+        "Transporte": "oleo na oficina, bateria na oficina",
     })  # fmt: skip
+    assert [rival.categoria for rival in verdict("oleo").rivals] == ["Alimentação", "Transporte"]
 
 
 def test_what_an_unknown_thing_is_made_of_does_not_decide():
