@@ -141,7 +141,7 @@ def under_load(served, client, calls, clients):
 
     def send(numbered):
         number, call = numbered
-        if number % (len(calls) // 5) == 0:
+        if number % max(len(calls) // 5, 1) == 0:
             memory.append(megabytes(served))
         while True:
             took, reply = timed(
@@ -216,6 +216,7 @@ def main():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         market, site = stack.enter_context(market_on_loopback()), stack.enter_context(site_on_loopback())
         site.pages["/"], variables = "<title>Portal</title>", market.environment()
+        variables["PYTHONDONTWRITEBYTECODE"] = ""  # an installed Lastro is not compiled at each command
         if options.postgres:
             variables["LASTRO_DATABASE_URL"] = (
                 f"{stack.enter_context(services.postgres_server(durable=True))}/postgres"

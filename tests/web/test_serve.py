@@ -20,19 +20,23 @@ from prefect.utilities.schema_tools import validate
 from blocks.schedules import watched_questions
 from data_contracts.base import dumps
 from lastro.browser import installed
+from lastro.cli.handover import NotTakenError, hand_over
 from lastro.core.settings import Settings
 from lastro.service.job_store import JobStore
 from lastro.web.serving import forms, registration
 from tests.support.api import api_on_loopback
 from tests.support.browser import site_on_loopback
 from tests.support.market import market_on_loopback
-from tests.support.office import api_source, inline_source, row
+from tests.support.office import BIA, CAIO, api_source, inline_source, row
 from tests.support.serve import environment_for, lastro_serve, still_running
 from tests.support.servers import EventsApi, Response, serving
 from tests.support.services import BIN, api, background, free_port, wait_until
 
 slow = pytest.mark.skipif(not os.environ.get("LASTRO_TEST_SLOW"), reason="set LASTRO_TEST_SLOW=1")
 PATIENCE = 180
+VARYING = re.compile(
+    r"\S*/home/\S*|[\d-]{10}T[\d:.]+Z|\d\d:\d\d(:\d\d)?|[\d.,]+ ?m?s\b|(tempo_\w+|idade_segundos)\W+[\d.]+"
+)
 
 
 def accept_and_stop(home):
@@ -142,6 +146,30 @@ def run_from_the_form(page, served, name, shown, **fields):
     page.screenshot(path=served.home.with_name(f"{name}-artifact.png"), full_page=True)
 
 
+def run_command(environment, folder, *arguments):
+    line = [BIN / "lastro", *map(str, arguments)]
+    return subprocess.run(line, env=environment, cwd=folder, capture_output=True, text=True, timeout=PATIENCE)
+
+
+def commands(desk, site):
+    """Of each kind that runs a flow: its words, with relative paths, its exit status, and what it prints."""
+    desk.write("eventos.csv", row("12.34", cpf=BIA), row("doze", cpf=BIA))
+    desk.sources(inline_source([row("5.00", cpf=CAIO)], "past"))
+    (desk.folder / "perguntas.txt").write_text("cotação da PETR4\n")
+    site.pages["/"], turn = "<title>Portal</title>", ["--message-id", "1", "--at", "2025-12-01T10:00"]
+    return [
+        (["ledger", "say", "uber 20,10", *turn], 0, "Despesa de R$ 20,10"),
+        (["ledger", "say", "uber 21", *turn, "--json"], 2, "was used for another text"),
+        (["research", "ask", "qual o preço de VALE3?"], 0, "61,20"),
+        (["research", "ask", "--batch", "perguntas.txt"], 0, '"preco_atual":38.5'),
+        (["credit", "run", "eventos.csv", "--until", "2025-12-02"], 1, "2 rows: 1 applied"),
+        (["credit", "backfill", "fontes.json", "--from", "2025-11-01", "--to", "2025-12-02"], 0, "5.00"),
+        (["credit", "replay", "avulso"], 1, "1 failed"),
+        (["browser", "run", "faça mágica"], 1, "Não entendi"),
+        (["browser", "run", f"abra {site.url}", "--allow", site.host], 0, "Portal"),
+    ]
+
+
 def refusal(home, *arguments, **variables):
     command = [BIN / "lastro", "serve", "--port", "0", "--prefect-port", "0", *map(str, arguments)]
     environment = environment_for(home, **variables)
@@ -221,6 +249,27 @@ def test_python_callers_find_its_prefect_server(served):
     assert printed.split() == [served.prefect_url, served.password]
 
 
+@pytest.mark.usefixtures("installed_chromium")
+def test_each_kind_of_command_is_handed_to_it(served, desk):
+    with site_on_loopback() as site:
+        for words, status, text in commands(desk, site):
+            done = run_command(served.environment, desk.folder, *words)
+            seen = done.returncode, text in done.stdout, "Start Prefect" in done.stderr
+            assert seen == (status, True, False), (words, done.stdout, done.stderr)
+
+
+def test_a_command_with_a_setting_of_its_own_is_not_handed_over(served, monkeypatch):
+    for name in [name for name in os.environ if name not in served.environment]:
+        monkeypatch.delenv(name)
+    for name, value in served.environment.items():
+        monkeypatch.setenv(name, value)
+    turn = "ledger", "record_entry", {"query_original": "bom dia"}, ()
+    assert hand_over(*turn)["resultado"] == "recusar"
+    monkeypatch.setenv("LASTRO_LEDGER_ZONE", "America/Manaus")
+    with pytest.raises(NotTakenError):
+        hand_over(*turn)
+
+
 def test_work_accepted_before_a_stop_is_done_after_the_start(served):
     def result():
         return served.call("GET", f"/api/credit/runs/{served.left_over}").json().get("resultado")
@@ -295,6 +344,19 @@ def test_after_sigterm_no_process_is_left_and_no_run_is_running(served, tmp_path
     assert ("CRASHED" in states, "RUNNING" in states) == (True, False)
     written = served.output.read_text() + (served.home / "logs" / "serve.log").read_text()
     assert not any(secret in written for secret in (served.token, served.password))
+
+
+@slow
+@pytest.mark.usefixtures("installed_chromium")
+def test_a_command_prints_the_same_with_a_service_and_without(tmp_path, desk):
+    def printed(environment):
+        ran = (run_command(environment, desk.folder, *words) for words, *_ in commands(desk, site))
+        return [(done.returncode, VARYING.sub("…", done.stdout)) for done in ran]
+
+    with market_on_loopback() as market, site_on_loopback() as site:
+        alone = printed(environment_for(tmp_path / "a" / "home", **market.environment()))
+        with lastro_serve(tmp_path / "b" / "home", **market.environment()) as running:
+            assert printed(running.environment) == alone
 
 
 @slow

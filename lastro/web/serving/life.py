@@ -19,7 +19,7 @@ from lastro.core import prefect_env, progress, serving
 from lastro.core.database import open_store
 from lastro.core.errors import LastroError, RefusedError, SourceError, UnavailableError, UsageError
 from lastro.core.masking import register_secret
-from lastro.core.settings import Settings, variable
+from lastro.core.settings import Settings, variable, variables
 from lastro.web.serving import credentials, family, leftovers, prefect_server, runner
 from lastro.web.serving.listening import HttpServer, listen, url_of
 from lastro.web.serving.logs import Log
@@ -131,6 +131,8 @@ class Life:
         progress.report("Start Prefect")
         self._api = PrefectApi(f"{ui}/api", password=password.value)
         os.environ.update(PREFECT_API_URL=self._api.url, PREFECT_API_AUTH_STRING=password.value)
+        if not any("CSRF" in name for name in variables()):  # or each run would ask for a token, in vain
+            os.environ.setdefault("PREFECT_CLIENT_CSRF_SUPPORT_ENABLED", "false")
         prefect_env.configure(has_server=False)
         self._server = prefect_server.start(self._prefect_listener, password.value)
         return ui, password.place
