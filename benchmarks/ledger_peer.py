@@ -14,7 +14,7 @@ SETTINGS = {"RELATIVE_BASE": NOW, "PREFER_DATES_FROM": "past", "DATE_ORDER": "DM
 
 def read(text):
     amount, dates = Price.fromstring(text).amount, search_dates(text, ["pt"], SETTINGS)
-    return amount and str(amount), f"{dates[0][1] if dates else NOW:%Y-%m-%d}"
+    return str(amount or 0), f"{dates[0][1] if dates else NOW:%Y-%m-%d}"
 
 
 texts = json.load(sys.stdin)

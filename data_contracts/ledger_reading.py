@@ -48,7 +48,9 @@ class Duvida(Contract):
 
     campo: Campo
     motivo: Motivo
-    opcoes: list[str] = Field(default=[], description="The rival readings, as a user would read them.")
+    opcoes: list[str] = Field(
+        default_factory=list, description="The rival readings, as a user would read them."
+    )
     periodo: tuple[date, date] | None = Field(default=None, description="The days that a vague date spans.")
 
 
@@ -67,8 +69,8 @@ class Ajuste(Contract):
     parcelas: Instalments | None = None
     descricao: str = ""
     renomeia: bool = Field(default=False, description="`descricao` is given as the new description.")
-    duvidas: list[Duvida] = []
-    suposicoes: list[Suposicao] = []
+    duvidas: list[Duvida] = Field(default_factory=list)
+    suposicoes: list[Suposicao] = Field(default_factory=list)
 
 
 class Rascunho(Ajuste):
@@ -82,10 +84,14 @@ class Leitura(Contract):
     """A message as read."""
 
     intencao: Intencao
-    rascunhos: list[Rascunho] = []
+    rascunhos: list[Rascunho] = Field(default_factory=list)
     ajuste: Ajuste | None = None
-    por_tipo: dict[Tipo, Ajuste] = Field(default={}, description="`ajuste`, for an entry of a known type.")
-    alvo: list[str] = Field(default=[], description='Folded words that name an entry: "desfaz o uber".')
+    por_tipo: dict[Tipo, Ajuste] = Field(
+        default_factory=dict, description="`ajuste`, for an entry of a known type."
+    )
+    alvo: list[str] = Field(
+        default_factory=list, description='Folded words that name an entry: "desfaz o uber".'
+    )
     alvo_valor: Positive | None = Field(default=None, description='Likewise: "apaga o de 45".')
     alvo_data: date | None = Field(default=None, description='Likewise: "apaga o uber de ontem".')
     alvo_posicao: int | None = Field(default=None, description='In the last message: "apaga o primeiro".')

@@ -16,9 +16,11 @@ class Dialogo(Contract):
     perguntas: int = Field(default=0, ge=0, description="How many have been asked.")
     corrige: Lancamento | None = Field(default=None, description="The entry that the draft will replace.")
     senao: list[Rascunho] = Field(
-        default=[], description="What the message is, if it is not that correction."
+        default_factory=list, description="What the message is, if it is not that correction."
     )
-    ensinados: list[int] = Field(default=[], description="The drafts whose category becomes a rule.")
+    ensinados: list[int] = Field(
+        default_factory=list, description="The drafts whose category becomes a rule."
+    )
 
 
 class RegistroAuditoria(Contract):

@@ -32,7 +32,8 @@ _IDENTIFIER = r"""
 """
 _TOKEN = re.compile(
     rf"""
-      (?P<identifier>{_IDENTIFIER})
+      (?P<plain>(?<![^ ])[^\W\d_]+(?![^ ]))                           # most words, before the slow patterns
+    | (?P<identifier>(?=[^ ])(?:{_IDENTIFIER}))
     | (?P<code>(?:https?://|www\.)\S+ | (?<!\S)[=@][^\s(+*|!]{{0,40}}[(+*|!]\S* | </?[a-z][^<>\n]{{0,80}}>
         | (?<=[a-z])\([0-9]{{1,2}}\))
     | (?P<bullet>(?:^|(?<=\n))[0-9]{{1,2}}[.)](?=[ ][^\W\d]) | (?<=[0-9][ ])[0-9]\)(?=[ ][^\W\d]))
@@ -120,7 +121,7 @@ def tokenize(text: str) -> list[Token]:
     tokens = []
     for found in _TOKEN.finditer(text):
         kind, typed = found.lastgroup, found[0]
-        if kind == "word":
+        if kind in ("plain", "word"):
             token = Token(_standard(typed), "word", *found.span())
         elif kind == "identifier":
             token = Token("§", "mark", *found.span(), role="dropped")

@@ -200,6 +200,8 @@ def _longest(node: Phrase, readings: Sequence[tuple[str, ...]], at: int) -> tupl
 def _phrase_at(readings: Sequence[tuple[str, ...]], at: int) -> tuple[int, Phrase | None]:
     """The phrase that starts here, unless its last word starts a longer one, as in "uma água de coco"."""
     root = vocabulary().root
+    if root.following.keys().isdisjoint(readings[at]):
+        return at + 1, None
     end, phrase = _longest(root, readings, at) or (at + 1, None)
     if end > at + 1 and (rival := _longest(root, readings, end - 1)) and rival[0] - (end - 1) > end - at:
         return _longest(root, readings[: end - 1], at) or (at + 1, None)

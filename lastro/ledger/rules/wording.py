@@ -39,7 +39,11 @@ def reais(amount: Decimal) -> str:
 
 
 def when(day: date, today: date) -> str:
-    return {0: "hoje", 1: "ontem"}.get((today - day).days, f"em {day:%d/%m/%Y}")
+    return {0: "hoje", 1: "ontem"}.get((today - day).days) or f"em {_dated(day)}"
+
+
+def _dated(day: date) -> str:
+    return f"{day.day:02}/{day.month:02}/{day.year}"
 
 
 def listed(items: Sequence[str], last: str = "e") -> str:
@@ -79,7 +83,7 @@ def _instalments(entry: Lancamento) -> str:
 
 def confirmation(entry: Lancamento, draft: Rascunho, today: date) -> str:
     """The entry, and everything that was assumed for it."""
-    facts = {"day": f"{entry.data:%d/%m/%Y}", "weekday": _WEEKDAYS[entry.data.weekday()]}
+    facts = {"day": _dated(entry.data), "weekday": _WEEKDAYS[entry.data.weekday()]}
     assumed = [_ASSUMED[name].format(**facts) for name in dict.fromkeys(draft.suposicoes)]
     text = described(entry, today) + (f" Considerei {'; '.join(assumed)}." if assumed else "")
     if draft.cartao and not entry.forma_pagamento:
