@@ -25,6 +25,7 @@ def test_an_upload_is_reconciled_and_its_rejected_row_is_fixed(prefect, desk, co
     expect(console.card("Pendências")).to_contain_text("loja · loja.csv · linha 4")
 
     button(console.card("Pendências"), "Corrigir").click()
+    expect(console.dialog.get_by_label("data", exact=True)).to_be_focused()
     expect(console.dialog.get_by_label("cpf", exact=True)).to_have_value("***.456.789-**")
     console.dialog.get_by_label("Seu nome").fill("Rita")
     console.dialog.get_by_label("Motivo da correção").fill("novembro tem 30 dias")

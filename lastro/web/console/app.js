@@ -46,5 +46,10 @@ function enter() {
   route();
 }
 
+// A file that misses the drop zone would otherwise open in place of the console.
+for (const name of ["dragover", "drop"]) {
+  addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
+
 if (kept("token")) enter();
 else fill(root, signIn(enter));

@@ -32,8 +32,8 @@ export function signIn(enter) {
       field("Token da API", input),
       outcome,
       h("button.button.primary", "Entrar"),
-      h("p.muted.small", "É o valor de ", h("code", "LASTRO_API_TOKEN"), ", ou o token criado na primeira execução de ",
-        h("code", "lastro serve"), ". Ele fica guardado só nesta aba."),
+      h("p.muted.small", "É o valor de ", h("code", "LASTRO_API_TOKEN"), ", ou o conteúdo do arquivo ", h("code", "api-token"),
+        " em ", h("code", "LASTRO_HOME"), ". Ele fica guardado só nesta aba."),
     ),
   );
 }

@@ -4,11 +4,12 @@ import { stream } from "../core/api.js";
 import { keep, kept, randomId } from "../core/session.js";
 
 const TURNS_KEPT = 50;
+const DEFAULT_USER = "default"; // that of `lastro ledger`, so that both show the same entries
 const fresh = (userId) => ({ userId, sessionId: randomId(), turns: [] });
 
 export const isWaiting = (turn) => !turn.reply && !turn.error;
 
-export const state = kept("conversation") ?? fresh("local");
+export const state = kept("conversation") ?? fresh(DEFAULT_USER);
 for (const turn of state.turns.filter(isWaiting)) turn.error = { status: 0 };
 
 const store = () => keep("conversation", { ...state, turns: state.turns.slice(-TURNS_KEPT) });

@@ -36,6 +36,10 @@ export function chatPage() {
     log.scrollTop = steps.length ? end : Math.min(end, element.offsetTop - MARGIN);
   }
 
+  function followTheLast() {
+    if (state.turns.length) follow(log.lastElementChild, state.turns.at(-1));
+  }
+
   function onkeydown(event) {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -98,6 +102,8 @@ export function chatPage() {
     month.refresh();
   }
 
+  // A phone's keyboard shrinks the log, which would hide the question that is being answered.
+  new ResizeObserver(followTheLast).observe(log);
   draw();
   const controls = h("div.inline-form", field("Usuário", user), button("Nova conversa", startOver));
   const composer = h("div.composer", quick, form("form", submit, input, sendButton));
@@ -109,7 +115,7 @@ export function chatPage() {
 
   function show() {
     month.refresh();
-    if (state.turns.length) follow(log.lastElementChild, state.turns.at(-1));
+    followTheLast();
   }
 
   return { element, show };

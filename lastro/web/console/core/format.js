@@ -58,6 +58,9 @@ export const clock = (stamp) => SECOND.format(instant(stamp));
 
 export const moment = (stamp) => (stamp == null || isADay(stamp) ? day(stamp) : `${day(stamp)} ${minute(stamp)}`);
 
+/** An event that came with no time of day is stored at midnight. */
+export const dated = (stamp) => moment(stamp).replace(" 00:00", "");
+
 export const monthName = (stamp) => MONTH.format(instant(stamp));
 
 export const thisMonth = () => day(Date.now()).split("/").reverse().slice(0, 2).join("-");

@@ -3,30 +3,16 @@
 import { get } from "../core/api.js";
 import { cents, difference } from "../core/decimal.js";
 import { h } from "../core/dom.js";
-import { counted, moment, money, NONE, number } from "../core/format.js";
+import { counted, dated, money, NONE, number } from "../core/format.js";
 import { mask } from "../core/masking.js";
 import { lineChart } from "../ui/line-chart.js";
 import { badge, button, openDialog, stat } from "../ui/parts.js";
 import { empty, remote } from "../ui/states.js";
 import { table } from "../ui/table.js";
+import { TYPES } from "./labels.js";
 import { asSearched, revealable } from "./reveal.js";
 
 const LATEST = 100;
-const TYPES = {
-  pagamento: "Pagamento",
-  estorno_pagamento: "Estorno de pagamento",
-  compra: "Compra",
-  emprestimo: "Empréstimo",
-  juros: "Juros",
-  multa: "Multa",
-  tarifa: "Tarifa",
-  estorno: "Estorno",
-  desconto: "Desconto",
-  alteracao_limite: "Alteração de limite",
-  atraso: "Atraso",
-  vencimento: "Vencimento",
-  renegociacao: "Renegociação",
-};
 
 const isOverTheLimit = ({ saldo, limite }) => limite != null && cents(saldo) > cents(limite);
 
@@ -49,12 +35,12 @@ function history({ registro, saldos, eventos }) {
   const points = saldos.map(({ dia, saldo }) => [dia, saldo]);
   const kind = (event) => [TYPES[event.tipo] ?? event.tipo, " ", event.situacao !== "confirmado" && badge(event.situacao)];
   const columns = [
-    ["Data", (event) => moment(event.data), "nowrap"],
+    ["Data", (event) => dated(event.data), "nowrap"],
     ["Evento", kind],
     ["Descrição", (event) => mask(event.descricao ?? NONE)],
     ["Fonte", (event) => event.id_fonte],
     ["Valor", (event) => written(event.valor), "figure"],
-    ["Efeito no saldo", (event) => written(event.efeito), "figure"],
+    ["Efeito no saldo", (event) => (cents(event.efeito) ? written(event.efeito) : NONE), "figure"],
   ];
   return h(
     "div.stack",

@@ -34,11 +34,9 @@ export function creditPage() {
     "div.page",
     pageHeader("Crédito", "A carteira, suas atualizações e o que falta resolver."),
     overview.element,
-    h(
-      "div.columns",
-      h("div.stack", update.element, pending.element, clients.element),
-      h("div.stack", card("Maiores saldos", {}, largest.element), runs.element),
-    ),
+    h("div.columns", update.element, runs.element),
+    pending.element,
+    h("div.columns", clients.element, card("Maiores saldos", {}, largest.element)),
   );
   return { element, show: (signal) => poll(refresh, SECONDS_BETWEEN_LOOKS, signal) };
 }

@@ -3,12 +3,12 @@
 import { get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { counted, money, NONE } from "../core/format.js";
-import { mask } from "../core/masking.js";
 import { badge, button, card, select } from "../ui/parts.js";
 import { attempt, empty } from "../ui/states.js";
 import { table } from "../ui/table.js";
+import { placeOf, reason } from "./labels.js";
 import { paged } from "./paging.js";
-import { discard, fix, placeOf, release } from "./resolving.js";
+import { discard, fix, release } from "./resolving.js";
 import { revealable } from "./reveal.js";
 
 const PAGE = 10;
@@ -27,14 +27,14 @@ export function pendingCard(done) {
   );
   const actions = (item) =>
     h(
-      "div.buttons.wrapping",
+      "div.buttons",
       item.tipo === "rejeitado" && item.registro && button("Corrigir", () => fix(item, done), "small"),
       item.tipo === "retido" && button("Liberar", () => release(item, done), "small"),
       ["rejeitado", "nao_entregue"].includes(item.tipo) && button("Reprocessar", () => replay(item), "small.quiet"),
       button("Descartar", () => discard(item, done), "small.quiet"),
     );
   const columns = [
-    ["Motivo", (item) => [mask(item.motivo), h("small", badge(...KINDS[item.tipo]), " ", placeOf(item))]],
+    ["Motivo", (item) => [reason(item.motivo), h("small", badge(...KINDS[item.tipo]), " ", placeOf(item))]],
     ["Cliente", (item) => (item.identificador_cliente ? revealable(item.identificador_cliente) : NONE), "nowrap"],
     ["Valor", (item) => (item.tipo === "retido" ? counted(item.linhas, "linha") : money(item.valor, item.moeda ?? "BRL")), "figure"],
     ["Ações", actions, "controls"],

@@ -23,7 +23,7 @@ function account(source, currency, totals) {
     (row) => row.linhas,
   );
   const columns = [
-    ["Destino", ({ label, tone, meaning }) => [tone && h(`span.swatch.${tone}`), label, " ", h("span.meaning", meaning)]],
+    ["Resultado", ({ label, tone, meaning }) => [tone && h(`span.swatch.${tone}`), label, " ", h("span.meaning", meaning)]],
     ["Linhas", (row) => number(row.linhas), "figure"],
     ["Valor", (row) => money(row.valor, currency), "figure"],
   ];

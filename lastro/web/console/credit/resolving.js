@@ -8,15 +8,13 @@ import { keep, kept } from "../core/session.js";
 import { icon } from "../ui/icons.js";
 import { button, field, notice, openDialog, toast } from "../ui/parts.js";
 import { attempt, Refusal } from "../ui/states.js";
+import { placeOf, reason } from "./labels.js";
 
 const AN_ID_ALONE = /^\s*(?:\d[.\-/ ]?){9,13}\s*$/;
 const RELEASES = {
   replace: ["Substituir", "Estorna os eventos que sumiram ou mudaram, e lança as linhas retidas."],
   append: ["Acrescentar", "Lança os eventos novos, e mantém os que já foram aplicados."],
 };
-
-export const placeOf = ({ id_fonte, arquivo, linha }) =>
-  [id_fonte, arquivo && mask(arquivo.split(/[\\/]/).at(-1)), linha != null && `linha ${linha}`].filter(Boolean).join(" · ");
 
 const reasonInput = () => h("input", { required: true, maxlength: 2000, pattern: ".*\\S.*" });
 
@@ -29,8 +27,8 @@ function ask({ title, item, verb, kind = "primary", act, done }, ...fields) {
     done(...result);
   });
   const buttons = h("div.buttons", button("Cancelar", () => dialog.close()), h(`button.button.${kind}`, verb));
-  const why = notice("warn", h("strong", mask(item.motivo)), h("p.small", placeOf(item)));
-  const dialog = openDialog(title, why, form("form.stack", submit, fields, outcome, buttons));
+  const about = notice("warn", h("strong", reason(item.motivo)), h("p.small", placeOf(item)));
+  const dialog = openDialog(title, about, form("form.stack", submit, fields, outcome, buttons));
 }
 
 /** A cell with a CPF is masked and locked until it is revealed. */
@@ -67,34 +65,36 @@ function nested(editors) {
 
 export function fix(item, done) {
   const editors = leaves(item.registro).map(cellEditor);
-  const [author, reason] = [h("input", { required: true, maxlength: 200, value: kept("author") }), reasonInput()];
+  const [author, why] = [h("input", { required: true, maxlength: 200, value: kept("author") }), reasonInput()];
 
   async function act() {
     const changes = editors.filter((editor) => editor.hasChanged());
     if (!changes.length) throw new Refusal("Altere ao menos um campo da linha.");
     keep("author", author.value);
-    const body = { registro: nested(changes), autor: author.value, motivo: reason.value };
+    const body = { registro: nested(changes), autor: author.value, motivo: why.value };
     return [await post(`credit/pending/${encodeURIComponent(item.id)}/fix`, body), `Correção: ${placeOf(item)}`];
   }
 
   ask(
     { title: "Corrigir a linha", item, verb: "Corrigir e processar", act, done },
     h("div.fields", editors.map((editor) => editor.element)),
-    h("div.fields.divided", field("Seu nome", author), field("Motivo da correção", reason)),
+    h("div.fields.divided", field("Seu nome", author), field("Motivo da correção", why)),
   );
+  const quoted = /"(.+?)"/.exec(item.motivo)?.[1];
+  editors.find(({ input }) => quoted && input.value.includes(quoted))?.input.focus();
 }
 
 export function discard(item, done) {
-  const reason = reasonInput();
+  const why = reasonInput();
 
   async function act() {
-    await post("credit/discards", { ids: [item.id], motivo: reason.value });
+    await post("credit/discards", { ids: [item.id], motivo: why.value });
     toast("Pendência descartada.");
     return [];
   }
 
   const warning = `${counted(item.linhas, "linha sai", "linhas saem")} das pendências para sempre. O motivo fica guardado.`;
-  ask({ title: "Descartar", item, verb: "Descartar", kind: "danger", act, done }, h("p", warning), field("Motivo", reason));
+  ask({ title: "Descartar", item, verb: "Descartar", kind: "danger", act, done }, h("p", warning), field("Motivo", why));
 }
 
 export function release(item, done) {

@@ -7,6 +7,7 @@ import { mask } from "../core/masking.js";
 import { poll } from "../core/poll.js";
 import { card, disclosure, notice } from "../ui/parts.js";
 import { remote } from "../ui/states.js";
+import { FLOWS, SOURCES } from "./figures.js";
 
 const SECONDS_BETWEEN_LOOKS = 30;
 const KINDS = {
@@ -33,7 +34,8 @@ export function alertBadge() {
 
 function alert({ tipo, assunto, mensagem, inicio, fim }) {
   const period = fim ? `De ${moment(inicio)} a ${moment(fim)}` : `Desde ${moment(inicio)}`;
-  const title = h("strong", `${KINDS[tipo] ?? tipo}: ${assunto}`);
+  const names = { falhas: FLOWS, cota: SOURCES, disjuntor: SOURCES }[tipo];
+  const title = h("strong", `${KINDS[tipo] ?? tipo}: ${names?.[assunto] ?? assunto}`);
   return notice(fim ? "info" : "warn", title, h("p", mask(mensagem)), h("p.small.muted", period));
 }
 

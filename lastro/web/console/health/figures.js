@@ -11,9 +11,9 @@ import { table } from "../ui/table.js";
 import { summed } from "./hours.js";
 
 const HEALTHY_RATE = 90;
-const FLOWS = { credit: "Crédito", research: "Pesquisa", browser: "Navegador" };
-const SOURCES = { brapi: "Brapi", tavily: "Tavily", serper: "Serper", bcb: "Banco Central" };
-const BREAKERS = { fechado: ["Fechado", "good"], meio_aberto: ["Em teste", "warn"], aberto: ["Aberto", "bad"] };
+export const FLOWS = { credit: "Crédito", research: "Pesquisa", browser: "Navegador" };
+export const SOURCES = { brapi: "Brapi", tavily: "Tavily", serper: "Serper", bcb: "Banco Central" };
+const BREAKERS = { fechado: ["Normal", "good"], meio_aberto: ["Em teste", "warn"], aberto: ["Aberto", "bad"] };
 
 const latency = (seconds) => (seconds == null ? NONE : duration(seconds * 1000));
 const gauge = (text, share, tone) => h("div.gauge", text, meter([share / 100, tone]));

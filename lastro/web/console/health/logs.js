@@ -8,7 +8,7 @@ import { button, card, runLink, select } from "../ui/parts.js";
 import { empty, failure, working } from "../ui/states.js";
 
 const LINES_KEPT = 300;
-const ROUTINE = /^Finished in state (Completed|Cached)\(/;
+const ROUTINE = /^(Beginning (sub)?flow run |Finished in state (Completed|Cached)\()/;
 const LEVELS = { DEBUG: "depuração", INFO: "info", WARNING: "aviso", ERROR: "erro", CRITICAL: "crítico" };
 
 const row = ({ momento, nivel, fluxo, mensagem, url }) =>

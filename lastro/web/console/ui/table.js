@@ -1,6 +1,7 @@
 // A table. On a phone each row becomes a block, with its columns' names beside the values.
 
 import { h } from "../core/dom.js";
+import { NONE } from "../core/format.js";
 
 /**
  * A column is `[title, row => content, classes]`, and the first one names the row.
@@ -8,11 +9,11 @@ import { h } from "../core/dom.js";
  */
 export function table(caption, columns, rows, { footer, compact = false } = {}) {
   const cells = (row) =>
-    columns.map(([title, content, kind = ""], index) =>
-      index
-        ? h(`td.${kind}`, { role: "cell", "data-label": title }, h("div", content(row)))
-        : h(`th.${kind}`, { role: "rowheader", scope: "row" }, content(row)),
-    );
+    columns.map(([title, content, kind = ""], index) => {
+      const shown = content(row);
+      if (!index) return h(`th.${kind}`, { role: "rowheader", scope: "row" }, shown);
+      return h(`td.${kind}.${shown === NONE ? "blank" : ""}`, { role: "cell", "data-label": title }, h("div", shown));
+    });
   const line = (children) => h("tr", { role: "row" }, children);
   const titles = columns.map(([title, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, title));
   return h(
