@@ -1,13 +1,14 @@
-"""The Great Expectations suite that gates each normalised batch.
+"""The Great Expectations suites: the fixed one on each normalised batch, and one from a source's history.
 
 Importing this module takes seconds, so import it only when there is a batch to check.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import great_expectations as gx
+import numpy as np
 import pandas as pd
 from great_expectations import expectations as expect
 from great_expectations.data_context.types.base import (
@@ -34,9 +35,39 @@ COLUMNS = (
 def failed_expectations(batch: pd.DataFrame) -> list[str]:
     """The expectations that a batch of events breaks, named without quoting any of its values.
 
-    `batch` has `COLUMNS`, with `valor_evento` in cents. Each call has its own context, because a
-    shared one gives wrong verdicts under threads.
+    `batch` has `COLUMNS`, with `valor_evento` in cents.
     """
+    failed = _failed("eventos_normalizados", batch, list(_expectations()))
+    return sorted(f"{expectation.type}({expectation.kwargs['column']})" for expectation in failed)
+
+
+class Bound(NamedTuple):
+    """Bounds on the mean of `values` or, given each value's expected share, on their KL divergence."""
+
+    values: np.ndarray
+    low: float | None
+    high: float | None
+    shares: Mapping[int, float] | None = None
+
+
+def broken_bounds(bounds: Sequence[Bound]) -> list[int]:
+    """The positions of the bounds that their values break."""
+    batch = pd.DataFrame({str(place): pd.Series(bound.values) for place, bound in enumerate(bounds)})
+    expectations = [_within(str(place), bound) for place, bound in enumerate(bounds)]
+    return sorted(int(failed.kwargs["column"]) for failed in _failed("historico", batch, expectations))
+
+
+def _within(column: str, bound: Bound) -> Any:
+    if bound.shares is None:
+        return expect.ExpectColumnMeanToBeBetween(column=column, min_value=bound.low, max_value=bound.high)
+    partition = {"values": list(map(float, bound.shares)), "weights": list(bound.shares.values())}
+    return expect.ExpectColumnKLDivergenceToBeLessThan(
+        column=column, partition_object=partition, threshold=bound.high
+    )
+
+
+def _failed(name: str, batch: pd.DataFrame, expectations: list[Any]) -> list[Any]:
+    """Each call has its own context, because a shared one gives wrong verdicts under threads."""
     context = gx.get_context(
         mode="ephemeral",
         project_config=DataContextConfig(
@@ -47,12 +78,9 @@ def failed_expectations(batch: pd.DataFrame) -> list[str]:
     )
     asset = context.data_sources.add_pandas("lastro").add_dataframe_asset("eventos")
     data = asset.add_batch_definition_whole_dataframe("lote").get_batch({"dataframe": batch})
-    suite = gx.ExpectationSuite(name="eventos_normalizados", expectations=list(_expectations()))
-    return sorted(
-        f"{result.expectation_config.type}({result.expectation_config.kwargs['column']})"
-        for result in data.validate(suite, result_format="BOOLEAN_ONLY").results
-        if not result.success
-    )
+    suite = gx.ExpectationSuite(name=name, expectations=expectations)
+    results = data.validate(suite, result_format="BOOLEAN_ONLY").results
+    return [result.expectation_config for result in results if not result.success]
 
 
 def _expectations() -> Iterator[Any]:

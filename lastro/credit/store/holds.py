@@ -1,25 +1,63 @@
 """Held reads, kept whole until someone decides or a later read speaks for their rows."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from lastro.credit.model import item_id
+from lastro.credit.odd_part import OddPart
 from lastro.credit.source import KnownFile, Read, fingerprint
+from lastro.credit.store import profiles
 from lastro.credit.store import reads as read_store
 from lastro.credit.store.reads import DISCARDED, HELD, SUPERSEDED
 from lastro.credit.store.tables import read_parts, reads
 
 _ROLES = ("events", "rejected", "lost")
+_DROPPED = "dropped"  # the role of an API's discarded rows
 
 
 def hold_id(read: Read) -> str:
     """The same each time that the same content is held."""
-    return item_id("h", read.source, read.name, read.digest, fingerprint(read.mapping), read.first_date)
+    kind = "q" if read.odd else "h"
+    return item_id(kind, read.source, read.name, read.digest, fingerprint(read.mapping), read.first_date)
+
+
+def is_odd(name: str) -> bool:
+    """Whether this is the id of a hold of the quality gate, rather than one that would double money."""
+    return name.startswith("q-")
+
+
+def advice(name: str) -> str:
+    if is_odd(name):
+        return "Se os valores estão certos, usar replay; se não, corrigir a origem ou usar discard"
+    return "Desfazer a mudança, ou usar replay --replace (estorna e relança) ou replay --append (só soma)"
+
+
+def odd_parts(connection: sa.Connection, source: str) -> list[OddPart]:
+    """What the quality gate objected to in the reads that are still held, or were discarded."""
+    query = _odd_parts(source).where(reads.c.state.in_([HELD, DISCARDED]))
+    return list(dict.fromkeys(map(_part, connection.execute(query))))
+
+
+def _part(row: Any) -> OddPart:
+    return OddPart(row.currency, row.first_date, row.last_date)
+
+
+def _odd_parts(source: str) -> sa.Select[Any]:
+    query = sa.select(profiles.odd_parts).join(reads, reads.c.id == profiles.odd_parts.c.read_id)
+    return query.where(reads.c.source == source).order_by(reads.c.read_at)
+
+
+def discarded_rows(connection: sa.Connection, read: Read) -> Iterator[pa.Table]:
+    """The odd rows of an API's discarded reads, on dates that this read has."""
+    for row in connection.execute(_odd_parts(read.source).where(reads.c.state == DISCARDED)).all():
+        if _part(row).overlaps(read.first_date, read.last_date):
+            yield from read_store.parts(connection, row.read_id, _DROPPED)
 
 
 def standing(connection: sa.Connection, source: str) -> list[Any]:
@@ -41,6 +79,8 @@ def save(connection: sa.Connection, read: Read, run_id: int) -> None:
     )
     for role in _ROLES:
         read_store.save_parts(connection, read.id, role, getattr(read, role).tables())
+    if read.odd:
+        connection.execute(profiles.odd_parts.insert().values(read_id=read.id, **asdict(read.odd)))
 
 
 def load(connection: sa.Connection, hold: Any, folder: Path) -> Read:
@@ -100,7 +140,19 @@ def taken_back(connection: sa.Connection, source: str, unchanged: Collection[str
 def discard(connection: sa.Connection, source: str, name: str) -> None:
     """The file counts as seen, and its next version is compared with the last one applied."""
     (hold,) = (hold for hold in standing(connection, source) if hold.hold_id == name)
+    odd = connection.execute(
+        _odd_parts(source).where(reads.c.id == hold.id, reads.c.digest.is_(None))
+    ).first()
+    dropped = (
+        [
+            rows.filter(_part(odd).condition).select(["key", "type", "amount"])
+            for rows in read_store.parts(connection, hold.id, "events")
+        ]
+        if odd
+        else []
+    )
     close(connection, hold.id, DISCARDED)
+    read_store.save_parts(connection, hold.id, _DROPPED, dropped)
     if hold.digest and not read_store.has_later_version(connection, hold):
         known = read_store.known_file(connection, source, hold.name) or KnownFile(
             None, "", hold.lineage, None

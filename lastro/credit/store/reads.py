@@ -121,16 +121,21 @@ def save_parts(
     connection: sa.Connection, read_id: int, role: str, tables: Iterable[pa.Table], first: int = 0
 ) -> None:
     for part, table in enumerate(tables, first):
-        content = pa.BufferOutputStream()
-        with pa.ipc.new_stream(
-            content, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
-        ) as out:
-            out.write_table(table)
-        values = {"read_id": read_id, "role": role, "part": part, "content": content.getvalue().to_pybytes()}
+        values = {"read_id": read_id, "role": role, "part": part, "content": packed(table)}
         connection.execute(read_parts.insert(), values)
 
 
 def parts(connection: sa.Connection, read_id: int, role: str) -> Iterator[pa.Table]:
     query = sa.select(read_parts.c.content).filter_by(read_id=read_id, role=role).order_by(read_parts.c.part)
-    for content in connection.scalars(query.execution_options(yield_per=1)):
-        yield pa.ipc.open_stream(content).read_all()
+    yield from map(unpacked, connection.scalars(query.execution_options(yield_per=1)))
+
+
+def packed(table: pa.Table) -> bytes:
+    content = pa.BufferOutputStream()
+    with pa.ipc.new_stream(content, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as out:
+        out.write_table(table)
+    return bytes(content.getvalue())
+
+
+def unpacked(content: bytes) -> pa.Table:
+    return pa.ipc.open_stream(content).read_all()
