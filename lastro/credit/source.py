@@ -14,6 +14,7 @@ from lastro.core.masking import mask
 from lastro.core.spool import Spool
 from lastro.core.times import EPOCH, in_utc, now
 from lastro.credit.fix import Fix
+from lastro.credit.odd_part import OddPart
 from lastro.credit.tally import Tally
 
 NO_FIRST_DATE, NO_LAST_DATE = 2**62, -(2**62)
@@ -120,6 +121,7 @@ class Read:
         self.first_date, self.last_date = NO_FIRST_DATE, NO_LAST_DATE
         self.edited = False  # it shares rows with the previous version
         self.hold: str | None = None
+        self.odd: OddPart | None = None  # if it is the quality gate that holds it
 
     @property
     def same_text(self) -> bool:

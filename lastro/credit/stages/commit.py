@@ -13,7 +13,7 @@ from lastro.credit.rules import rejections as rejection_rules
 from lastro.credit.rules.frames import position_in
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source
-from lastro.credit.store import events, fixes, holds, queue, reads, records, rejections, sources
+from lastro.credit.store import events, fixes, holds, profiles, queue, reads, records, rejections, sources
 
 
 def commit(run: Run, payloads: Handoff, replies: Handoff) -> None:
@@ -26,6 +26,7 @@ def commit(run: Run, payloads: Handoff, replies: Handoff) -> None:
             last_id += len(batch)
             events.append(connection, batch)
             records.post(connection, batch[batch["trigger"] | versions.opens_record(batch)])
+            profiles.learn(connection, batch, run.number)
             queue.enqueue(connection, batch[batch["destination"] != ""])
             replies.add(_own_replies(connection, batch[batch["trigger"] & (batch["destination"] == "")]))
             progress.report("Store", len(batch))

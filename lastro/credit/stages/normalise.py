@@ -24,8 +24,6 @@ from lastro.credit.stages.compare import compare_source
 from lastro.credit.stages.parse import parse_source
 from lastro.credit.store import events, holds, reads, sources
 
-HOLD_ADVICE = "Desfazer a mudança, ou usar replay --replace (estorna e relança) ou replay --append (só soma)"
-
 # Beside the rows that were read, a batch has marks that name stored events.
 _WITHDRAW, _LEAVE_ALONE, _DUE = "withdraw", "leave alone", "due"
 _MARKS = pa.schema(
@@ -56,7 +54,7 @@ def _account_for(run: Run, read: Read) -> None:
         run.tally.merge(read.tally, Outcome.HELD)
         for rows in read.events.frames():
             run.tally.count(rows.assign(outcome=Outcome.HELD.value))
-        run.needs_attention(holds.hold_id(read), f"{read.name}: {read.hold}", HOLD_ADVICE)
+        run.needs_attention(name := holds.hold_id(read), f"{read.name}: {read.hold}", holds.advice(name))
         return
     run.tally.merge(read.tally)
     for rejected in read.rejected.tables():

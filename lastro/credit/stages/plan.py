@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from data_contracts.credit import FiltroIncremental, ParametroBusca, Periodo, PlanoBusca
 from lastro.core.errors import UsageError
-from lastro.credit import fixing, ownership
+from lastro.credit import fixing, ownership, releasing
 from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import checkpoints
 from lastro.credit.run import Run
@@ -61,8 +61,7 @@ def _recall(connection: sa.Connection, run: Run, source: Source) -> None:
     elif request.kind == "replay":
         held = holds.standing(connection, source.id)
         source.troubled = rejections.names(connection, source.id) | {hold.name for hold in held}
-        if request.holds:
-            source.approved = [hold for hold in held if request.covers(hold.hold_id)]
+        source.approved = releasing.approved(request, source, held)
 
 
 def _parameters(run: Run, source: Source) -> ParametroBusca:

@@ -6,7 +6,6 @@ from data_contracts.credit import FonteFalhada, ResultadoExecucao, ResumoExecuca
 from lastro.credit.model import Outcome
 from lastro.credit.run import Run
 from lastro.credit.source import Source
-from lastro.credit.stages.normalise import HOLD_ADVICE
 from lastro.credit.store import holds, runs
 
 _FAILED = (Outcome.REJECTED, Outcome.HELD, Outcome.UNDELIVERED)
@@ -50,7 +49,9 @@ def _account_for_earlier_holds(run: Run, source: Source) -> None:
                 read = holds.load(connection, hold, run.folder)
                 for table in chain(read.events.tables(), read.rejected.tables()):
                     run.tally.count_parsed(source.id, table, Outcome.HELD)
-                run.needs_attention(hold.hold_id, f"{hold.name}: {hold.hold_reason}", HOLD_ADVICE)
+                run.needs_attention(
+                    hold.hold_id, f"{hold.name}: {hold.hold_reason}", holds.advice(hold.hold_id)
+                )
             else:
                 rows = f"{hold.row_count} linha(s) de uma leitura anterior"
                 run.warn(source.id, f"{hold.name}: {rows} seguem retidas ({hold.hold_id})")

@@ -14,7 +14,7 @@ from data_contracts.credit_reports import Pendencia, TipoPendencia
 from lastro.core.schema import Instant
 from lastro.core.times import from_micros
 from lastro.credit import raw
-from lastro.credit.store import queue
+from lastro.credit.store import holds, queue
 from lastro.credit.store.events import is_waiting
 from lastro.credit.store.reads import HELD
 from lastro.credit.store.tables import events, reads, rejections, updates
@@ -36,7 +36,7 @@ def _held(row: Any) -> Pendencia:
         id=row.hold_id,
         tipo="retido",
         id_fonte=row.source,
-        motivo=row.hold_reason,
+        motivo=row.hold_reason + (f". {holds.advice(row.hold_id)}" if holds.is_odd(row.hold_id) else ""),
         linhas=row.row_count,
         arquivo=row.name,
     )
