@@ -28,6 +28,7 @@ TipoEvento = Literal[
 ]
 StatusEvento = Literal["pendente", "confirmado", "cancelado"]
 Cliente = Annotated[Text, Field(max_length=MAX_CLIENT_LENGTH)]
+Estagio = Annotated[int, Field(ge=1, le=3)]
 Score = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -116,7 +117,10 @@ class EventosRelevantes(Contract):
 
 
 class CamposAtualizados(Contract):
-    """`limite` is a value, and null when its last change was cancelled. The others are differences."""
+    """`limite`, `dias_atraso` and `estagio` are values, and the others differences.
+
+    `limite` is null when its last change was cancelled.
+    """
 
     pagamento: Money | None = None
     saldo: Money | None = None
@@ -124,6 +128,8 @@ class CamposAtualizados(Contract):
     atrasos: int | None = None
     vencimentos: int | None = None
     renegociacoes: int | None = None
+    dias_atraso: Count | None = None
+    estagio: Estagio | None = None
 
 
 class Metadados(Contract):
@@ -235,6 +241,8 @@ class ResultadoExecucao(Contract):
     fontes_falhadas: list[FonteFalhada] = []
     conciliacao: dict[str, dict[Currency, Conciliacao]] = {}
     avisos: list[Aviso] = []
+    mudancas_estagio: Count = Field(default=0, description="Records that changed stage. They are no rows.")
+    desfaz: Text | None = Field(default=None, description="The run that this one undid.")
 
     @property
     def ok(self) -> bool:

@@ -3,9 +3,9 @@
 from typing import Any, Literal
 
 from data_contracts.base import Contract, Count, Currency, Money, Text, UtcTime
-from data_contracts.credit import Cliente, TipoFonte
+from data_contracts.credit import Cliente, Estagio, TipoFonte
 
-TipoPendencia = Literal["rejeitado", "retido", "nao_entregue", "pendente", "adiado"]
+TipoPendencia = Literal["rejeitado", "retido", "nao_entregue", "pendente", "adiado", "desfeito"]
 
 
 class RegistroCredito(Contract):
@@ -19,6 +19,9 @@ class RegistroCredito(Contract):
     atrasos: int
     vencimentos: int
     renegociacoes: int
+    dias_atraso: Count
+    estagio: Estagio
+    valor_em_atraso: Money
 
 
 class Pendencia(Contract):
@@ -58,6 +61,8 @@ class Execucao(Contract):
     atualizados: Count | None = None
     ignorados: Count | None = None
     falhas: Count | None = None
+    desfeita: bool = False
+    desfaz: str | None = None
 
 
 class EstadoCredito(Contract):

@@ -53,6 +53,15 @@ def among(connection: sa.Connection, column: sa.ColumnElement[Any], values: Sequ
     return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(element)))
 
 
+def listed(connection: sa.Connection, texts: Sequence[str]) -> Any:
+    """The column of a table that has these texts as its rows, for a join."""
+    if connection.dialect.name == "sqlite":
+        rows: Any = sa.func.json_each(orjson.dumps(list(texts)).decode())
+        return rows.table_valued(sa.column("value", sa.Text)).c.value
+    rows = sa.func.unnest(sa.literal(list(texts), postgresql.ARRAY(sa.Text())))
+    return rows.table_valued(sa.column("value", sa.Text)).render_derived().c.value
+
+
 def select(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
     """A query's rows as a frame of text, integers and flags. The query must yield no null."""
     with connection.execute(query) as result:

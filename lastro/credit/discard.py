@@ -11,7 +11,7 @@ from lastro.core.errors import UsageError
 from lastro.core.masking import printable
 from lastro.core.settings import Settings, load
 from lastro.core.times import now
-from lastro.credit.store import events, holds, pending, queue, rejections, sources
+from lastro.credit.store import events, holds, pending, queue, rejections, sources, undos
 from lastro.credit.store.locks import delivery_lock, source_lock
 from lastro.credit.store.tables import discards
 
@@ -71,4 +71,6 @@ def _drop(connection: sa.Connection, item: Pendencia) -> str | None:
             queue.discard(connection, pending.number(item.id))
         case "pendente" | "adiado":
             events.stop_waiting(connection, [pending.number(item.id)])
+        case "desfeito":
+            undos.close(connection, [item.id])
     return None

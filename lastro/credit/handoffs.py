@@ -36,7 +36,10 @@ def require(model: type[Contract], table: pa.Table) -> None:
 
 
 class Handoff:
-    """A stage's output. `view` gives the contract's columns for a batch of the stage's working frame."""
+    """A stage's output. `view` gives the contract's columns for a batch of the stage's working frame.
+
+    A `sequel` has more rows of the same contract, from frames of another kind.
+    """
 
     def __init__(
         self, contract: type[Contract], view: Callable[[pd.DataFrame], pa.Table], folder: Path
@@ -45,6 +48,7 @@ class Handoff:
         (self._model,) = get_args(listing.annotation)
         self._view = view
         self.batches = Spool(folder)
+        self.sequel: Handoff | None = None
 
     def add(self, frame: pd.DataFrame) -> None:
         require(self._model, self._view(frame))
@@ -52,9 +56,16 @@ class Handoff:
 
     def write(self, file: BinaryIO) -> None:
         file.write(b'{"%s": ' % self._key.encode())
-        rows = (row for frame in self.batches.frames() for row in json_rows(self._view(frame)))
-        _write_list(file, map(dumps, rows))
+        _write_list(file, map(dumps, self._rows()))
         file.write(b"}\n")
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        for frame in self.batches.frames():
+            yield from self.rows_of(frame)
+        yield from self.sequel._rows() if self.sequel else ()
+
+    def rows_of(self, frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+        return json_rows(self._view(frame))
 
 
 class Collected:
@@ -159,6 +170,16 @@ def payloads_view(frame: pd.DataFrame) -> pa.Table:
         "saldo": decimals(changes["balance"], changes["balance"] != 0),
         "limite": decimals(frame["limit"].to_numpy(), frame["limit_changed"].to_numpy()),
     } | {name: pa.array(count, mask=count == 0) for name, count in counts.items()}
+    return _payloads(frame, fields)
+
+
+def stage_changes_view(frame: pd.DataFrame) -> pa.Table:
+    return _payloads(
+        frame, {"dias_atraso": pa.array(frame["days_late"]), "estagio": pa.array(frame["stage"])}
+    )
+
+
+def _payloads(frame: pd.DataFrame, fields: dict[str, pa.Array]) -> pa.Table:
     metadata = {
         "origem_evento": texts(frame["source"]),
         "id_evento_composto": texts(frame["label"]),

@@ -19,9 +19,10 @@ import hashlib
 from enum import StrEnum
 
 NO_STAMP = -(2**62)
+NEVER = 2**62
 NO_LINE = -1  # of a sibling: a row that is only there to number the rows of its read
 IGNORE = "ignorar"
-LIMIT = "alteracao_limite"
+LIMIT, DUE = "alteracao_limite", "vencimento"
 
 PENDING, CONFIRMED, CANCELLED = "pendente", "confirmado", "cancelado"
 WITHDRAWN = "retirado"  # ours alone: the event was taken back, and any row of it may post it again
@@ -32,6 +33,7 @@ STATUS_ORDER = {WITHDRAWN: 0, PENDING: 1, CONFIRMED: 2, CANCELLED: 3}
 VALUES = ["type", "date", "amount", "currency", "status", "contract"]
 # One event, among those that share a key.
 EVENT = ["key", "occurrence"]
+RECORD = ["client", "currency"]
 
 
 class Outcome(StrEnum):

@@ -19,9 +19,18 @@ from lastro.credit import sources_file
 from lastro.credit.handoffs import FILE_NAMES
 from lastro.credit.source import CONFINED, Source
 from lastro.credit.sources_file import SourcesFile
-from lastro.credit.store import fixes, pending, sources
+from lastro.credit.store import fixes, pending, runs, sources
 
 Time = str | datetime
+_SHORTEST_RUN_ID = 4
+
+
+@dataclass(frozen=True)
+class Undo:
+    """The run to take back."""
+
+    number: int
+    name: str
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class Request:
     holds: Literal["replace", "append"] | None = None
     items: frozenset[str] | None = None  # the only holds and updates to release
     fix: tuple[str, PedidoCorrecao] | None = None  # the only rejected row to take up, and its correction
+    undo: Undo | None = None  # it reads nothing and releases nothing
 
     def covers(self, item: str) -> bool:
         return self.items is None or item in self.items
@@ -108,6 +118,28 @@ def fix(settings: Settings, item: str, asked: PedidoCorrecao) -> Request | None:
     source = _as_last_run(stored)
     source.planned_end = until = stored.planned_end or now()
     return Request("replay", [source], until, items=frozenset([item]), fix=(item, asked))
+
+
+def undo(settings: Settings, run: str, dry_run: bool = False) -> Request:
+    """`run` is a run's id, or enough of its start. Sources that share its sources' references join it."""
+    run = printable(run).strip()
+    with open_store(settings) as store, store.reading() as connection:
+        found = runs.starting_with(connection, run) if len(run) >= _SHORTEST_RUN_ID else []
+        known, groups = sources.stored(connection), sources.groups(connection)
+    if len(found) != 1:
+        problem = "several runs have an id that starts with" if found else "no run has the id"
+        raise UsageError(f"run: {problem} {quote(run)}; `lastro credit status` lists the latest")
+    (target,) = found
+    if target.kind == "undo":
+        raise UsageError("run: that run is itself an undo; `lastro credit replay` posts its events again")
+    shared = {groups[name] for name in target.sources} - {None}
+    chosen = [_as_last_run(known[name]) for name in known if name in target.sources or groups[name] in shared]
+    for source in chosen:
+        source.planned_end = known[source.id].planned_end
+    until = max(filter(None, (source.planned_end for source in chosen)), default=now())
+    return Request(
+        "replay", chosen, until, dry_run=dry_run, items=frozenset(), undo=Undo(target.id, target.name)
+    )
 
 
 def _as_last_run(row: Any) -> Source:

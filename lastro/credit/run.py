@@ -2,9 +2,10 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -18,7 +19,7 @@ from lastro.core.spool import Spool
 from lastro.core.times import to_micros
 from lastro.credit.connections import SavedSecret
 from lastro.credit.fixing import Checked
-from lastro.credit.request import Request
+from lastro.credit.request import Request, Undo
 from lastro.credit.rules.relevance import RelevanceRules
 from lastro.credit.source import Source
 from lastro.credit.store import runs
@@ -50,6 +51,12 @@ class Run:
         self.correction: Checked | None = None
         self.tally = Tally()
         self.named = Spool(folder)  # clients and currencies of settled rows, which get a record too
+        self.redoing: Sequence[Any] = ()  # the undos that this replay takes back
+        self.marked = Spool(folder)  # ids in the log, and whether each is now undone
+        self.has_instalments = False
+        self.as_of = self.until  # of days late
+        self.standings = Spool(folder)  # those that change
+        self.stage_changes = 0
         self.warnings: list[Aviso] = []
         self.to_reprocess: list[ItemReprocessamento] = []
         self.posting = ExitStack()
@@ -58,6 +65,11 @@ class Run:
     def sources(self) -> list[Source]:
         """The sources whose lock this run holds."""
         return [source for source in self.request.sources if source.locked]
+
+    @property
+    def undo(self) -> Undo | None:
+        """The run that it takes back. With a source busy, it takes back nothing."""
+        return self.request.undo if len(self.sources) == len(self.request.sources) else None
 
     def warn(self, source: str, message: str) -> None:
         if len(self.warnings) < MOST_ITEMS:

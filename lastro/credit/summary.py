@@ -28,6 +28,15 @@ def headline(result: ResultadoExecucao) -> str:
             f"{counts.total_eventos:,} row{'s' * (counts.total_eventos != 1)}: {counts.atualizados:,} applied"
         )
         text += f", {counts.ignorados:,} ignored, {counts.falhas:,} failed"
+    if result.desfaz:
+        undone = (
+            f"Undid run {result.desfaz}"
+            if counts.total_eventos
+            else f"No event of run {result.desfaz} to undo"
+        )
+        text = f"{undone}. {text}" if counts.total_eventos else undone
+    if changes := result.mudancas_estagio:
+        text += f"; {changes:,} record{'s' * (changes != 1)} changed stage"
     return f"{text} (dry run: nothing was stored or sent)." if result.simulacao else f"{text}."
 
 

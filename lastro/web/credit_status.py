@@ -14,9 +14,9 @@ from lastro.web.service import Service
 _STAGES = {  # each one's name, and the steps that report its rows
     1: ("Planejar", ()),
     2: ("Coletar", ("Collect",)),
-    3: ("Normalizar", ("Normalise", "Deduplicate")),
+    3: ("Normalizar", ("Normalise", "Deduplicate", "Undo")),
     4: ("Classificar", ("Classify",)),
-    5: ("Montar as atualizações", ("Build payloads",)),
+    5: ("Montar as atualizações", ("Build payloads", "Days late")),
     6: ("Enviar", ("Store", "Send")),
     7: ("Conciliar", ()),
 }
@@ -60,6 +60,8 @@ def of_job(service: Service, job: Job) -> ExecucaoCredito:
         etapa=_stage({"stage": len(_STAGES)} if result else events),
         url=service.run_url(flow_run),
         erro=job.error,
+        desfeita=bool(made and made[0].desfeita),
+        desfaz=result.desfaz if result else None,
         resultado=result,
         **(result.resumo_execucao.model_dump(exclude={"para_reprocessamento"}) if result else {}),
     )

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import uuid
 from decimal import Decimal
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def parts(result):
 
 def run_stages(asked):
     """The seven stages without Prefect, for the many tests that are about what they do."""
-    with open_run("test", asked, load(Settings), {}) as run:
+    with open_run(str(uuid.uuid4()), asked, load(Settings), {}) as run:
         plan.plan(run)
         for source in run.sources:
             collect.collect(run, source)
@@ -82,6 +83,9 @@ class Office:
 
     def replay(self, *targets, replace=False, append=False):
         return run_stages(request.replay(load(Settings), targets, replace=replace, append=append))
+
+    def undo(self, result, dry_run=False):
+        return run_stages(request.undo(load(Settings), result.id_execucao, dry_run))
 
     def records(self):
         return list(reports.records())

@@ -89,7 +89,7 @@ def test_the_pending_list_is_paged_across_kinds_and_emptied(office, api):
         (audit["original"]["registro"]["valor"], audit["registro"]["valor"], audit["autor"])
         for audit in every(api, "fixes", limit=1)
     ] == [("z", "4.00", "Rita"), ("y", "3.00", "Rita")]
-    backlog = {"retido": 2, "rejeitado": 0, "nao_entregue": 0, "pendente": 2, "adiado": 2}
+    backlog = {"retido": 2, "rejeitado": 0, "nao_entregue": 0, "pendente": 2, "adiado": 2, "desfeito": 0}
     assert read(api, "summary")["pendencias"] == backlog
 
 

@@ -29,7 +29,7 @@ def outdated(before: pd.DataFrame, history: pd.DataFrame) -> Mask:
 def left_behind(
     rows: pd.DataFrame, before: pd.DataFrame, history: pd.DataFrame, source: str, *, remapped: bool
 ) -> pd.DataFrame:
-    """The source's applied or waiting events that `before` had and `rows` lack, with `live` for the applied.
+    """The source's applied, waiting or undone events that only `before` has, with `live` for the applied.
 
     When both are one text under two mappings, an event whose values changed is left behind as well.
     """
@@ -41,7 +41,8 @@ def left_behind(
     if remapped:
         gone |= found_in(old, stored, EVENT + VALUES) & ~found_in(new, stored, EVENT + VALUES)
     stored = stored.assign(live=found_in(applied, stored, EVENT))
-    lost = stored[gone & (stored["source"] == source) & (stored["live"] | stored["waiting"])]
+    undone = found_in(history[history["undone"]], stored, EVENT)  # or a replay would bring it back
+    lost = stored[gone & (stored["source"] == source) & (stored["live"] | stored["waiting"] | undone)]
     return lost[[*EVENT, "read_id", "client", "date", "reference", "line", "live"]]
 
 

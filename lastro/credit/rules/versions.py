@@ -6,13 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lastro.credit.model import CANCELLED, CONFIRMED, EVENT, NO_STAMP, PENDING, VALUES, WITHDRAWN, Outcome
+from lastro.credit.model import (
+    CANCELLED,
+    CONFIRMED,
+    EVENT,
+    NEVER,
+    NO_STAMP,
+    PENDING,
+    VALUES,
+    WITHDRAWN,
+    Outcome,
+)
 from lastro.credit.rules.frames import Mask, codes, equal, found_in, lookup, position_in, status_order
 
 # The columns of a version, as the event log stores them.
 VERSION = [*EVENT, "source", "read_id", "line", "client", *VALUES, "stamp", "reference", "description"]
 _ORDER = ["priority", "stamp", "rank"]
-_NEVER = 2**62
 _STORED, _WITHDRAWAL, _INCOMING = range(3)
 
 
@@ -55,7 +64,7 @@ def overtaken(rows: pd.DataFrame, history: pd.DataFrame, late: dict[int, int], t
     stored = current(history)
     stored = stored[stored["status"] != WITHDRAWN]
     theirs = np.append(lookup(stored["read_id"], times), 0)[position_in(stored, rows, EVENT)]
-    return np.asarray(theirs > lookup(rows["read_id"], late, _NEVER))
+    return np.asarray(theirs > lookup(rows["read_id"], late, NEVER))
 
 
 def resolve(
@@ -96,6 +105,16 @@ def resolve(
     return Resolution(versions, pd.concat([late[counted], repeats[counted]]), named)
 
 
+def restated(links: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
+    """`links` as the next versions of their events, in their own order and however old they are."""
+    links = links[[*VERSION, "deferred"]].assign(
+        priority=0, rank=0, step=_INCOMING, fresh=False, changed=True
+    )
+    (links["event"],) = codes(EVENT, links)
+    links = links.sort_values("event", kind="stable", ignore_index=True)
+    return _numbered(_with_previous(links, posted(history)), current(history))
+
+
 def opens_record(rows: pd.DataFrame) -> "pd.Series[bool]":
     return ~rows["deferred"] & rows["status"].isin([CONFIRMED, CANCELLED])
 
@@ -109,10 +128,10 @@ def _withdrawals(stored: pd.DataFrame, applied: pd.DataFrame) -> pd.DataFrame:
         return applied.iloc[:0].assign(waiting=False)
     stored = stored[stored["status"] != WITHDRAWN]
     versions = current(pd.concat([stored[applied.columns], applied[found_in(stored, applied, EVENT)]]))
-    return _reversal(versions).assign(waiting=False)
+    return reversal(versions).assign(waiting=False)
 
 
-def _reversal(versions: pd.DataFrame) -> pd.DataFrame:
+def reversal(versions: pd.DataFrame) -> pd.DataFrame:
     return versions.assign(status=WITHDRAWN, stamp=NO_STAMP, deferred=False)
 
 
@@ -181,7 +200,7 @@ def _with_previous(versions: pd.DataFrame, applied: pd.DataFrame) -> pd.DataFram
     if not moved.any():
         return versions
     old = earlier.iloc[at[moved]]
-    reversals = _reversal(versions[moved].assign(**{name: old[name].array for name in VERSION}))
+    reversals = reversal(versions[moved].assign(**{name: old[name].array for name in VERSION}))
     return pd.concat([reversals.assign(previous_live=True), versions]).sort_index(kind="stable")
 
 

@@ -4,6 +4,7 @@ from data_contracts.credit import EventosRelevantes
 from lastro.core import progress
 from lastro.credit import handoffs
 from lastro.credit.handoffs import Handoff
+from lastro.credit.model import DUE
 from lastro.credit.rules import effects, relevance, versions
 from lastro.credit.run import Run
 from lastro.credit.store import events
@@ -21,6 +22,7 @@ def classify(run: Run, normalised: Handoff) -> Handoff:
                 limits.load(versions.posted(events.limit_history(connection, clients)), clients)
         batch = relevance.with_relevance(effects.with_effects(batch, limits), run.relevance, run.until)
         run.tally.count(batch)
+        run.has_instalments |= bool((batch["type"] == DUE).any())
         output.add(batch)
         progress.report("Classify", len(batch))
     normalised.batches.clear()

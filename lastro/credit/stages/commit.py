@@ -2,56 +2,24 @@
 
 from datetime import datetime
 
-import numpy as np
-import pandas as pd
 import sqlalchemy as sa
 
-from lastro.core import progress
 from lastro.credit.handoffs import Handoff
-from lastro.credit.rules import checkpoints, versions
+from lastro.credit.rules import checkpoints
 from lastro.credit.rules import rejections as rejection_rules
-from lastro.credit.rules.frames import position_in
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source
-from lastro.credit.store import events, fixes, holds, profiles, queue, reads, records, rejections, sources
+from lastro.credit.stages.posting import post
+from lastro.credit.store import fixes, holds, reads, rejections, sources
 
 
 def commit(run: Run, payloads: Handoff, replies: Handoff) -> None:
-    """Adds to `replies` the updates for which our own tables are the credit system."""
-    progress.report("Store", total=payloads.batches.rows)
     with run.store.writing() as connection:
-        last_id = events.last_id(connection)
-        for batch in payloads.batches.frames():
-            batch = batch.assign(id=np.arange(len(batch)) + last_id + 1, run_id=run.number)
-            last_id += len(batch)
-            events.append(connection, batch)
-            records.post(connection, batch[batch["trigger"] | versions.opens_record(batch)])
-            profiles.learn(connection, batch, run.number)
-            queue.enqueue(connection, batch[batch["destination"] != ""])
-            replies.add(_own_replies(connection, batch[batch["trigger"] & (batch["destination"] == "")]))
-            progress.report("Store", len(batch))
-        for named in run.named.frames():
-            records.ensure(connection, named)
+        post(connection, run, payloads, replies)
         reached = {source: _save_source(connection, run, source) for source in run.sources}
     for source, checkpoint in reached.items():
         source.checkpoint = checkpoint
     payloads.batches.clear()
-
-
-def _own_replies(connection: sa.Connection, posted: pd.DataFrame) -> pd.DataFrame:
-    known = records.ids(connection, posted["client"].unique().tolist())
-    names = "cred" + known["id"].astype("str")
-    return pd.DataFrame(
-        {
-            "idempotency_key": posted["idempotency_key"].array,
-            "status_execucao": "sucesso",
-            "codigo_resposta": 200,
-            "mensagem_resposta": "Atualização realizada com sucesso",
-            "id_registro_credito_resultante": names.array.take(
-                position_in(known, posted, ["client", "currency"])
-            ),
-        }
-    )
 
 
 def _save_source(connection: sa.Connection, run: Run, source: Source) -> datetime | None:

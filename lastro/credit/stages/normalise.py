@@ -20,6 +20,7 @@ from lastro.credit.rules import identity, keys, versions
 from lastro.credit.rules.frames import found_in
 from lastro.credit.run import MOST_ITEMS, Run
 from lastro.credit.source import Read
+from lastro.credit.stages import undo
 from lastro.credit.stages.compare import compare_source
 from lastro.credit.stages.parse import parse_source
 from lastro.credit.store import events, holds, reads, sources
@@ -33,6 +34,11 @@ _MARKS = pa.schema(
 
 
 def normalise(run: Run, collected: Collected) -> Handoff:
+    output = Handoff(EventosNormalizados, partial(handoffs.events_view, run=run.name), run.folder)
+    if run.request.undo:
+        run.begin_posting()
+        undo.compensate(run, output)
+        return output
     progress.report(
         "Normalise", total=sum(read.raw.rows for source in collected.sources for read in source.reads)
     )
@@ -45,7 +51,8 @@ def normalise(run: Run, collected: Collected) -> Handoff:
     for read in every:
         read.raw.clear()
         _account_for(run, read)
-    return _deduplicate(run, [read for read in every if not read.hold])
+    _deduplicate(run, [read for read in every if not read.hold], output)
+    return output
 
 
 def _account_for(run: Run, read: Read) -> None:
@@ -63,8 +70,7 @@ def _account_for(run: Run, read: Read) -> None:
             run.needs_attention(row["id"], reason, "Corrigir a linha ou o mapeamento, ou usar discard")
 
 
-def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
-    output = Handoff(EventosNormalizados, partial(handoffs.events_view, run=run.name), run.folder)
+def _deduplicate(run: Run, accepted: list[Read], output: Handoff) -> None:
     releasing = [source.id for source in run.sources] if run.request.kind == "update" else []
     ends = {source.id: to_micros(source.planned_end or run.request.until) for source in run.sources}
     marks = _marks(run, accepted, releasing)
@@ -93,7 +99,7 @@ def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
         if untouched.any():
             run.tally.count(rows[untouched].assign(outcome=Outcome.SKIPPED.value))
             rows = rows[~untouched]
-        found = versions.resolve(rows, marked[marked["mark"] == _WITHDRAW], history, context)
+        found = undo.resolve_around(run, rows, marked[marked["mark"] == _WITHDRAW], history, context)
         run.tally.count(found.settled)
         run.named.append(found.named)
         output.add(found.versions.assign(label=keys.labels(found.versions)))
@@ -103,7 +109,6 @@ def _deduplicate(run: Run, accepted: list[Read]) -> Handoff:
             source,
             f"{count} linhas repetem uma referência sem nada que as ordene; valem como eventos separados",
         )
-    return output
 
 
 def _marks(run: Run, accepted: list[Read], releasing: list[str]) -> Spool:
@@ -116,6 +121,8 @@ def _marks(run: Run, accepted: list[Read], releasing: list[str]) -> Spool:
     with run.store.reading() as connection:
         for due in events.due(connection, releasing, run.until, run.settings.batch_rows):
             marks.append(due.assign(occurrence=0, read_id=0, mark=_DUE))
+        for redone in undo.take_up(connection, run):
+            marks.append(redone.assign(occurrence=0, read_id=0, mark=_DUE))
     return marks
 
 

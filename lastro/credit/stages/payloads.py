@@ -13,31 +13,45 @@ from lastro.credit import handoffs
 from lastro.credit.handoffs import Handoff
 from lastro.credit.rules import keys
 from lastro.credit.run import Run
-from lastro.credit.store import queue
+from lastro.credit.stages import ageing
+from lastro.credit.store import queue, sources
 
 
 def build_payloads(run: Run, classified: Handoff) -> Handoff:
+    """The updates of the events, and as their sequel those of the changes of stage."""
     output = Handoff(PayloadsAtualizacao, handoffs.payloads_view, run.folder)
+    output.sequel = Handoff(PayloadsAtualizacao, handoffs.stage_changes_view, run.folder)
     progress.report("Build payloads", total=classified.batches.rows)
-    with run.store.writing() as connection:
-        secret = kept_secret(connection, "credit idempotency")
-    urls = {source.id: source.url for source in run.sources if source.url}
-    composite = [s.id for s in run.sources if s.destination and s.destination.chave == "composta"]
-    composite_keys = keys.CompositeKeys(partial(_key_uses, run))
+    builder = _Builder(run)
     for batch in classified.batches.frames():
-        batch = batch.drop(columns=["urgency", "motive", "outcome", "previous_type"])
-        batch["idempotency_key"] = keys.uuid_keys(batch, secret)
-        if composite and (chosen := batch["trigger"] & batch["source"].isin(composite)).any():
-            batch.loc[chosen, "idempotency_key"] = composite_keys.take(batch[chosen])
-        batch = batch.assign(destination="", body="")
-        if urls and (sent := batch["trigger"] & batch["source"].isin(urls)).any():
-            payloads = handoffs.json_rows(handoffs.payloads_view(batch[sent]))
-            batch.loc[sent, "body"] = pd.array([dumps(payload).decode() for payload in payloads], dtype="str")
-            batch.loc[sent, "destination"] = batch.loc[sent, "source"].map(urls)
-        output.add(batch)
+        builder.add(output, batch.drop(columns=["urgency", "motive", "outcome", "previous_type"]))
         progress.report("Build payloads", len(batch))
+    for changes in ageing.stage_changes(run, classified.batches):
+        builder.add(output.sequel, changes)
     classified.batches.clear()
     return output
+
+
+class _Builder:
+    def __init__(self, run: Run) -> None:
+        with run.store.writing() as connection:
+            self._secret = kept_secret(connection, "credit idempotency")
+            others = sources.addresses(connection)  # a stage may change in another source's run
+        urls = others | {source.id: source.url for source in run.sources}
+        self._urls = {source: url for source, url in urls.items() if url}
+        self._composite = [s.id for s in run.sources if s.destination and s.destination.chave == "composta"]
+        self._composite_keys = keys.CompositeKeys(partial(_key_uses, run))
+
+    def add(self, output: Handoff, batch: pd.DataFrame) -> None:
+        batch["idempotency_key"] = keys.uuid_keys(batch, self._secret)
+        if self._composite and (chosen := batch["trigger"] & batch["source"].isin(self._composite)).any():
+            batch.loc[chosen, "idempotency_key"] = self._composite_keys.take(batch[chosen])
+        batch = batch.assign(destination="", body="")
+        if self._urls and (sent := batch["trigger"] & batch["source"].isin(self._urls)).any():
+            bodies = [dumps(payload).decode() for payload in output.rows_of(batch[sent])]
+            batch.loc[sent, "body"] = pd.array(bodies, dtype="str")
+            batch.loc[sent, "destination"] = batch.loc[sent, "source"].map(self._urls)
+        output.add(batch)
 
 
 def _key_uses(run: Run, bases: Collection[str]) -> dict[str, int]:

@@ -58,7 +58,7 @@ def _recall(connection: sa.Connection, run: Run, source: Source) -> None:
     source.fixes = fixes.of_source(connection, source.id)
     if request.fix:
         run.correction = fixing.check(connection, source, *request.fix)
-    elif request.kind == "replay":
+    elif request.kind == "replay" and not request.undo:
         held = holds.standing(connection, source.id)
         source.troubled = rejections.names(connection, source.id) | {hold.name for hold in held}
         source.approved = releasing.approved(request, source, held)

@@ -32,6 +32,8 @@ def reconcile(run: Run) -> ResultadoExecucao:
         fontes_falhadas=[FonteFalhada(id_fonte=s.id, motivo=s.failure) for s in sources if s.failure],
         conciliacao=tally.reconciliation(),
         avisos=run.warnings,
+        mudancas_estagio=run.stage_changes,
+        desfaz=run.undo.name if run.undo else None,
     )
     if not run.request.dry_run:
         with run.store.writing() as connection:

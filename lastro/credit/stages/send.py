@@ -56,10 +56,8 @@ def _deliver(run: Run, url: str, sources: list[Source], replies: Handoff) -> str
                 queue.redirect(connection, names, url)
                 if run.request.kind == "replay":
                     items = run.request.items
-                    chosen = (
-                        [pending.number(item) for item in items if item.startswith("u-")] if items else None
-                    )
-                    queue.release(connection, names, chosen)
+                    chosen = [pending.number(item) for item in items or () if item.startswith("u-")]
+                    queue.release(connection, names, None if items is None else chosen)
                 queue.expire(connection, url, now() - destination.validade_chave)
             sender = Sender(client, destination, run.retries)
             for tried in drain(run.store, url, sender, destination.lote):
@@ -87,8 +85,10 @@ def _replies(tried: list[queue.Update]) -> pd.DataFrame:
 def _account_for_undelivered(
     connection: sa.Connection, run: Run, names: list[str], stops: dict[str, str]
 ) -> None:
-    for source, currency, rows, cents in queue.open_totals(connection, names):
+    of_events = queue.open_totals(connection, names)
+    for source, currency, rows, cents in of_events:
         run.tally.add(source, currency, Outcome.APPLIED, -rows, -cents)
+    for source, currency, rows, cents in of_events + queue.open_totals(connection, names, of_stage=True):
         run.tally.add(source, currency, Outcome.UNDELIVERED, rows, cents)
         if reason := stops.pop(source, None):
             run.warn(source, f"a entrega parou e as atualizações seguem na fila: {reason}")

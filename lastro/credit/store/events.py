@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from lastro.core import bulk
 from lastro.core.times import from_micros
 from lastro.credit.model import LIMIT, NO_STAMP
+from lastro.credit.rules.identity import keys_of
 from lastro.credit.store.tables import events
 
 # The values that frames use where the log has null.
@@ -22,13 +23,14 @@ _ABSENT = {
     "contract": "",
     "deferred": False,
     "waiting": False,
+    "undone": False,
 }
 _HISTORY = [
     sa.func.coalesce(column, _ABSENT[column.name], type_=column.type).label(column.name)
     if column.name in _ABSENT
     else column
     for column in events.c
-    if column.name not in ("run_id", "balance_change", "paid_change")
+    if column.name not in ("balance_change", "paid_change")
 ]
 is_waiting = events.c.waiting.is_not(None)
 
@@ -48,6 +50,15 @@ def limit_history(connection: sa.Connection, clients: Sequence[str]) -> pd.DataF
     is_limit = events.c.type == sa.literal_column(f"'{LIMIT}'")  # a literal, to match the partial index
     keys = sa.select(events.c.key).where(is_limit, bulk.among(connection, events.c.client, clients))
     return _history(connection, events.c.key.in_(keys.correlate(None)))
+
+
+def of_clients(connection: sa.Connection, clients: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
+    """Some columns of every version of these clients' events, in the order of the log."""
+    each = bulk.listed(connection, clients)
+    first, beyond = (each.concat(end) for end in keys_of(""))
+    query = sa.select(*(column for column in _HISTORY if column.name in ("id", *columns)))
+    found = bulk.select(connection, query.join(each.table, (events.c.key >= first) & (events.c.key < beyond)))
+    return found.sort_values("id", ignore_index=True)[list(columns)]
 
 
 def _history(connection: sa.Connection, condition: Any) -> pd.DataFrame:
@@ -73,7 +84,9 @@ def oldest_pending(connection: sa.Connection, source: str) -> datetime | None:
 
 def append(connection: sa.Connection, versions: pd.DataFrame) -> None:
     stop_waiting(connection, versions.loc[versions["closes"] > 0, "closes"].tolist())
-    rows = pa.Table.from_pandas(versions[list(events.c.keys())], preserve_index=False)
+    rows = pa.Table.from_pandas(
+        versions[[c.name for c in events.c if c.name != "undone"]], preserve_index=False
+    )
     columns = {
         name: pc.if_else(pc.equal(rows[name], _ABSENT[name]), None, rows[name])
         if name in _ABSENT

@@ -15,9 +15,10 @@ from lastro.core.schema import Instant
 from lastro.core.times import from_micros
 from lastro.credit import raw
 from lastro.credit.store import holds, queue
+from lastro.credit.store import undos as undo_store
 from lastro.credit.store.events import is_waiting
 from lastro.credit.store.reads import HELD
-from lastro.credit.store.tables import events, reads, rejections, updates
+from lastro.credit.store.tables import events, reads, rejections, undos, updates
 
 
 def _rejected(row: Any) -> Pendencia:
@@ -68,6 +69,11 @@ def _waiting(row: Any) -> Pendencia:
     return Pendencia(id=f"e-{row.id}", tipo=kind, motivo=reason, **_place(row), **_money(row))
 
 
+def _undone(row: Any) -> Pendencia:
+    reason = f"a execução {row.run_name} foi desfeita; replay relança estes eventos, e discard os descarta"
+    return Pendencia(id=row.id, tipo="desfeito", id_fonte=row.source, motivo=reason, linhas=row.row_count)
+
+
 def _place(row: Any) -> dict[str, Any]:
     return {"id_fonte": row.source, "arquivo": row.name, "linha": row.line}
 
@@ -91,6 +97,7 @@ _KINDS: dict[TipoPendencia, _Kind] = {
     "nao_entregue": _Kind(sa.select(updates).where(queue.is_open), (updates.c.event_id,), _undelivered),
     "pendente": _Kind(_WAITING.where(events.c.deferred.is_(None)), tuple(events.c["date", "id"]), _waiting),
     "adiado": _Kind(_WAITING.where(events.c.deferred.is_not(None)), tuple(events.c["date", "id"]), _waiting),
+    "desfeito": _Kind(undo_store.STANDING, tuple(undos.c["undone_at", "id"]), _undone),
 }
 
 
@@ -133,6 +140,7 @@ def find(connection: sa.Connection, name: str) -> Pendencia | None:
         ("retido", reads.c.hold_id == name),
         ("rejeitado", rejections.c.id == name),
         ("nao_entregue", updates.c.key == name),
+        ("desfeito", undos.c.id == name),
     ]
     if numbered := re.fullmatch(r"([eu])-([0-9]{1,18})", name):
         is_it = (events.c.id if numbered[1] == "e" else updates.c.event_id) == int(numbered[2])

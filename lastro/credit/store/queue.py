@@ -11,8 +11,9 @@ import sqlalchemy as sa
 
 from lastro.core import bulk
 from lastro.core.times import now
+from lastro.credit.model import EVENT
 from lastro.credit.rules.keys import REPEAT_MARK
-from lastro.credit.store.tables import updates
+from lastro.credit.store.tables import events, updates
 
 QUEUED, REFUSED, EXPIRED, DELIVERED, DISCARDED = "queued", "refused", "expired", "delivered", "discarded"
 is_open = updates.c.closed_at.is_(None)
@@ -37,10 +38,24 @@ class Update:
 
 def enqueue(connection: sa.Connection, postings: pd.DataFrame) -> None:
     columns = ["body", "destination", "source", "run_id", "client", "currency", "amount", "score"]
-    rows = postings[columns].assign(
+    rows = postings[columns + [name for name in ("of_stage", "reverses") if name in postings]].assign(
         event_id=postings["id"], key=postings["idempotency_key"], state=QUEUED, attempts=0
     )
     bulk.insert(connection, updates, pa.Table.from_pandas(rows, preserve_index=False))
+
+
+def enqueue_compensations(connection: sa.Connection, postings: pd.DataFrame) -> int:
+    """Leaves out, and counts, those whose one update was discarded: the credit system never had it."""
+    query = sa.select(events.c.key, events.c.occurrence, updates.c.event_id, updates.c.state)
+    query = query.join(updates, updates.c.event_id == events.c.id)
+    keys = postings["key"].unique().tolist()
+    sent = bulk.select(connection, query.where(bulk.among(connection, events.c.key, keys)))
+    single = postings.drop_duplicates(EVENT, keep=False)
+    sent = sent.merge(single[[*EVENT, "since"]]).query("event_id > since").drop_duplicates(EVENT, keep=False)
+    paired = postings.merge(sent[[*EVENT, "state"]].assign(reverses=sent["event_id"].astype("Int64")), "left")
+    needless = paired["state"] == DISCARDED
+    enqueue(connection, paired[~needless])
+    return int(needless.sum())
 
 
 def key_uses(connection: sa.Connection, bases: Collection[str]) -> dict[str, int]:
@@ -83,10 +98,13 @@ def release(connection: sa.Connection, sources: Collection[str], ids: Collection
     connection.execute(stuck.values(state=QUEUED, unknown_since=None))
 
 
-def open_totals(connection: sa.Connection, sources: Collection[str]) -> list[tuple[str, str, int, int]]:
-    """Source, currency, rows and cents of what has not been delivered."""
+def open_totals(
+    connection: sa.Connection, sources: Collection[str], *, of_stage: bool = False
+) -> list[tuple[str, str, int, int]]:
+    """Source, currency, rows and cents of the undelivered updates of events, or else of changes of stage."""
     halves = sa.func.sum(updates.c.amount // 2**31), sa.func.sum(updates.c.amount % 2**31)
     query = sa.select(updates.c.source, updates.c.currency, sa.func.count(), *halves)
+    query = query.where(updates.c.of_stage.is_not(None) if of_stage else updates.c.of_stage.is_(None))
     rows = connection.execute(
         query.where(is_open, updates.c.source.in_(sources)).group_by("source", "currency")
     )
@@ -157,4 +175,6 @@ def destinations(connection: sa.Connection, sources: Collection[str]) -> list[st
 
 
 def discard(connection: sa.Connection, event_id: int) -> None:
-    connection.execute(updates.update().filter_by(event_id=event_id).values(state=DISCARDED, closed_at=now()))
+    """Its compensation goes with it, or the credit system would take back what it never had."""
+    pair = (updates.c.event_id == event_id) | (updates.c.reverses == event_id)
+    connection.execute(updates.update().where(is_open, pair).values(state=DISCARDED, closed_at=now()))

@@ -11,10 +11,10 @@ from data_contracts.credit_reports import RegistroCredito
 from lastro.core import bulk
 from lastro.core.database import upsert
 from lastro.core.errors import StoreError
+from lastro.credit.model import RECORD
 from lastro.credit.rules.effects import CHANGES, NO_LIMIT
 from lastro.credit.store.tables import LARGEST_SUM, records
 
-_RECORD = ["client", "currency"]
 _SUMS = [name.removesuffix("_change") for name in CHANGES]
 
 
@@ -22,7 +22,7 @@ def post(connection: sa.Connection, versions: pd.DataFrame) -> None:
     """Adds the versions' differences to their records, and sets the limits that they changed."""
     if versions.empty:
         return
-    grouping = [versions[name] for name in _RECORD]
+    grouping = [versions[name] for name in RECORD]
     if (
         versions["amount"].astype(float).abs().sum() + versions["balance_change"].astype(float).abs().sum()
         > LARGEST_SUM
@@ -34,29 +34,33 @@ def post(connection: sa.Connection, versions: pd.DataFrame) -> None:
     insert = upsert(connection, records)
     connection.execute(
         insert.on_conflict_do_update(
-            index_elements=_RECORD, set_={name: records.c[name] + insert.excluded[name] for name in _SUMS}
+            index_elements=RECORD, set_={name: records.c[name] + insert.excluded[name] for name in _SUMS}
         ),
-        _parameters(sums.set_axis([*_RECORD, *_SUMS], axis=1)),
+        parameters(sums.set_axis([*RECORD, *_SUMS], axis=1)),
     )
-    limits = versions.loc[versions["limit_changed"], [*_RECORD, "limit"]].drop_duplicates(
-        _RECORD, keep="last"
-    )
+    limits = versions.loc[versions["limit_changed"], [*RECORD, "limit"]].drop_duplicates(RECORD, keep="last")
     if not limits.empty:
         connection.execute(
             records.update()
             .where(records.c.client == sa.bindparam("whose"), records.c.currency == sa.bindparam("money"))
             .values(credit_limit=sa.func.nullif(sa.bindparam("cents", type_=sa.BigInteger), NO_LIMIT)),
-            _parameters(limits.set_axis(["whose", "money", "cents"], axis=1)),
+            parameters(limits.set_axis(["whose", "money", "cents"], axis=1)),
         )
 
 
 def ensure(connection: sa.Connection, rows: pd.DataFrame) -> None:
     """Gives each client and currency a record, at zero if it had none."""
-    zeros = rows[_RECORD].assign(**dict.fromkeys(_SUMS, 0))
-    connection.execute(upsert(connection, records).on_conflict_do_nothing(), _parameters(zeros))
+    zeros = rows[RECORD].assign(**dict.fromkeys(_SUMS, 0))
+    connection.execute(upsert(connection, records).on_conflict_do_nothing(), parameters(zeros))
 
 
-def _parameters(frame: pd.DataFrame) -> list[dict[str, Any]]:
+def remove(connection: sa.Connection, rows: pd.DataFrame) -> None:
+    if len(rows):
+        theirs = records.delete().where(*(records.c[name] == sa.bindparam(name) for name in RECORD))
+        connection.execute(theirs, parameters(rows[RECORD]))
+
+
+def parameters(frame: pd.DataFrame) -> list[dict[str, Any]]:
     names = list(frame.columns)
     rows = zip(*(frame[name].tolist() for name in names), strict=True)
     return [dict(zip(names, row, strict=True)) for row in rows]
@@ -85,4 +89,7 @@ def fields(row: Any) -> dict[str, Any]:
         "atrasos": row.late_marks,
         "vencimentos": row.due_marks,
         "renegociacoes": row.renegotiations,
+        "dias_atraso": row.days_late,
+        "estagio": row.stage,
+        "valor_em_atraso": money(row.overdue),
     }

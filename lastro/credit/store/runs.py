@@ -1,6 +1,7 @@
 """The list of runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -26,6 +27,29 @@ def start(connection: sa.Connection, name: str, locked: Collection[str], relevan
 
 def interrupt(connection: sa.Connection, run: int) -> None:
     connection.execute(runs.update().filter_by(id=run, state=_RUNNING).values(state="interrompida"))
+
+
+def committed(connection: sa.Connection, run: int, kind: str, as_of: datetime) -> None:
+    connection.execute(runs.update().filter_by(id=run).values(kind=kind, as_of=as_of))
+
+
+def mark(connection: sa.Connection, ids: Collection[int], *, undone: bool) -> None:
+    connection.execute(runs.update().where(runs.c.id.in_(ids)).values(undone=undone or None))
+
+
+def latest_as_of(connection: sa.Connection, undoing: int | None, redoing: Collection[int]) -> datetime | None:
+    """That of the latest update that stands, once these runs are undone or redone."""
+    stands = (runs.c.undone.is_(None) | runs.c.id.in_(redoing)) & (runs.c.id != (undoing or 0))
+    query = sa.select(runs.c.as_of).filter_by(kind="update").where(stands)
+    moment: datetime | None = connection.scalar(query.order_by(runs.c.id.desc()).limit(1))
+    return moment
+
+
+def starting_with(connection: sa.Connection, start: str) -> Sequence[Any]:
+    """The latest run of this very name, or else those whose names start so."""
+    query = sa.select(runs.c["id", "name", "sources", "state", "kind"]).order_by(runs.c.id.desc())
+    exact = connection.execute(query.where(runs.c.name == start).limit(1)).all()
+    return exact or connection.execute(query.where(runs.c.name.startswith(start, autoescape=True))).all()
 
 
 def finish(connection: sa.Connection, run: int, result: ResultadoExecucao) -> None:
@@ -56,5 +80,7 @@ def _summary(run: Any) -> Execucao:
         fontes=run.sources,
         inicio=run.started_at,
         fim=run.ended_at,
+        desfeita=bool(run.undone),
+        desfaz=result and result.desfaz,
         **counts,
     )

@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from data_contracts.base import dumps
-from data_contracts.credit_mapping import Mapeamento
+from data_contracts.base import dumps, loads
+from data_contracts.credit_mapping import DEFAULT_ZONE, Mapeamento
 from lastro.core.database import upsert
 from lastro.core.errors import UsageError
 from lastro.core.masking import printable
@@ -19,6 +19,25 @@ from lastro.credit.store.tables import mappings, sources
 
 def stored(connection: sa.Connection) -> dict[str, Any]:
     return {row.id: row for row in connection.execute(sa.select(sources).order_by(sources.c.known_since))}
+
+
+def zones(connection: sa.Connection) -> dict[str, str]:
+    return {name: _definition(row).get("timezone", DEFAULT_ZONE) for name, row in stored(connection).items()}
+
+
+def groups(connection: sa.Connection) -> dict[str, str | None]:
+    return {name: _definition(row).get("grupo_referencia") for name, row in stored(connection).items()}
+
+
+def addresses(connection: sa.Connection) -> dict[str, str]:
+    """Where each source that delivers does so. A block's URL is not stored: the source's next run sets it."""
+    delivering = {name: loads(row.document) for name, row in stored(connection).items() if row.delivers}
+    return {name: kept["destino"].get("url") or kept["destino"]["bloco"] for name, kept in delivering.items()}
+
+
+def _definition(row: Any) -> dict[str, Any]:
+    (definition,) = loads(row.document)["fontes"]
+    return dict(definition)
 
 
 def require(connection: sa.Connection, source: str | None) -> None:

@@ -57,6 +57,9 @@ runs = sa.Table(
     _column("started_at", Instant),
     sa.Column("ended_at", Instant),
     sa.Column("result", sa.Text),
+    sa.Column("kind", sa.Text),  # update, backfill, replay or undo
+    sa.Column("as_of", Instant),  # the time as of which it counted days late, once it has committed
+    sa.Column("undone", sa.Boolean),  # true or null
 )
 
 # One version of a file, or one read of an API.
@@ -102,7 +105,7 @@ files = sa.Table(
     sa.Column("snapshot", sa.BigInteger),  # the read whose rows the next version is compared with
 )
 
-# The event log: one row per version. Only `waiting` is ever updated.
+# The event log: one row per version. Only `waiting` and `undone` are ever updated.
 events = sa.Table(
     "credit_events",
     metadata,
@@ -128,8 +131,10 @@ events = sa.Table(
     sa.Column("waiting", sa.Boolean),  # true or null: still pending or deferred
     _column("balance_change", sa.BigInteger),
     _column("paid_change", sa.BigInteger),
+    sa.Column("undone", sa.Boolean),  # true or null: taken back by an undo, and kept out when read again
     sa.Index("ix_credit_events_identity", "key", "occurrence", "version", unique=True),
     _partial_index("ix_credit_events_waiting", "source", "deferred", "date", where="waiting IS NOT NULL"),
+    _partial_index("ix_credit_events_undone", "run_id", "source", where="undone IS NOT NULL"),
     _partial_index("ix_credit_events_limits", "client", where="type = 'alteracao_limite'"),
 )
 
@@ -145,11 +150,41 @@ records = sa.Table(
     _column("late_marks", sa.BigInteger),
     _column("due_marks", sa.BigInteger),
     _column("renegotiations", sa.BigInteger),
+    _column("overdue", sa.BigInteger, server_default="0"),
+    _column("days_late", sa.BigInteger, server_default="0"),
+    _column("stage", sa.BigInteger, server_default="1"),
+    # The rest of its standing, as `rules/lateness.py` defines it; null until it has had an instalment.
+    sa.Column("due_source", sa.Text),
+    *(sa.Column(name, sa.BigInteger) for name in ("unpaid_since", "valid_from", "valid_until")),
+    _partial_index("ix_credit_records_scheduled", "client", where="due_source IS NOT NULL"),
     sa.UniqueConstraint("client", "currency", name="uq_credit_records_client"),
     # Past 64 bits SQLite would carry on in floating point.
     sa.CheckConstraint(
         f"abs(balance) <= {LARGEST_SUM} AND abs(paid) <= {LARGEST_SUM}", name="sums_fit_64_bits"
     ),
+)
+
+# Ids are of one sequence with the event log's, which orders a client's updates of both kinds.
+stage_changes = sa.Table(
+    "credit_stage_changes",
+    metadata,
+    _column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    _column("client", Key, index=True),
+    _column("currency", sa.Text),
+    *(
+        _column(name, sa.BigInteger)
+        for name in ("run_id", "as_of", "previous_stage", "stage", "days_late", "overdue")
+    ),
+)
+
+# A source's part of an undone run, while `replay` may still bring it back.
+undos = sa.Table(
+    "credit_undos",
+    metadata,
+    _column("id", sa.Text, primary_key=True),
+    _column("run_id", sa.BigInteger),
+    _column("source", sa.Text),
+    _column("undone_at", Instant),
 )
 
 # Rejected rows, with their cells and whichever fields could be read.
@@ -199,6 +234,9 @@ updates = sa.Table(
     sa.Column("reply_message", sa.Text),
     sa.Column("reply_record", sa.Text),
     sa.Column("closed_at", Instant),
+    sa.Column("of_stage", sa.Boolean),  # true or null: `event_id` is a change of stage
+    sa.Column("reverses", sa.BigInteger),  # the one update that this compensates
+    _partial_index("ix_credit_updates_reverses", "reverses", where="reverses IS NOT NULL"),
     _partial_index("ix_credit_updates_open", "destination", "client", "event_id", where="closed_at IS NULL"),
 )
 

@@ -1,0 +1,87 @@
+"""Taking back a run's versions, keeping them out when they are read again, and posting them anew.
+
+A version that was taken back is marked `undone` in the log, and stays so until a later one replaces it.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lastro.credit.model import EVENT, VALUES, WITHDRAWN
+from lastro.credit.rules import versions
+from lastro.credit.rules.frames import Mask, equal, found_in, position_in, status_order
+
+_STATE = [*VALUES, "deferred"]
+
+
+@dataclass(frozen=True)
+class Undoing:
+    """`versions` put back what was there, and each has the id of the last version before the run as `since`.
+
+    `undone` has the ids of the run's versions. `overtaken` events were changed by a later run, and stay.
+    """
+
+    versions: pd.DataFrame
+    undone: pd.DataFrame
+    overtaken: pd.DataFrame
+
+
+def undo(history: pd.DataFrame, run: int) -> Undoing:
+    own = history[(history["run_id"] == run) & ~history["undone"]]
+    history = history[found_in(own, history, EVENT)]
+    earlier = history[history["id"] < own["id"].min()]
+    last, stored = versions.current(own), versions.current(history)
+    last = last[~found_in(versions.current(earlier), last, [*EVENT, *_STATE])]  # it only moved a stamp on
+
+    # A later run may have restated the event, released it on its date, or changed it and been undone.
+    later = history[history["id"] > own["id"].max()]
+    changed = found_in(later[~found_in(last, later, [*EVENT, *VALUES])], last, EVENT)
+    stands = ~changed | found_in(stored, last, [*EVENT, *VALUES, "read_id"])
+    gone = found_in(stored[stored["status"] == WITHDRAWN], last, EVENT)
+    taken, overtaken = last[stands], last[~stands & ~gone]
+
+    earlier = earlier[found_in(taken, earlier, EVENT)]
+    applied, before = versions.posted(earlier), versions.current(earlier)
+    posted = versions.current(pd.concat([taken, versions.posted(history[found_in(taken, history, EVENT)])]))
+    awaited = before[before["deferred"] & ~found_in(taken, before, [*EVENT, *VALUES])]
+    links = pd.concat([versions.reversal(posted[~found_in(applied, posted, EVENT)]), applied, awaited])
+    restored = versions.restated(links, history)
+    since = np.append(before["id"].to_numpy(np.int64), 0)[position_in(before, restored, EVENT)]
+    return Undoing(restored.assign(since=since), own.loc[found_in(taken, own, EVENT), ["id"]], overtaken)
+
+
+def redone(history: pd.DataFrame, undos: Collection[tuple[int, str]]) -> pd.DataFrame:
+    """Of these runs' and sources' undone versions, each event's last in force and any deferred later."""
+    undone = history[history["undone"]]
+    chosen = [pair in undos for pair in zip(undone["run_id"], undone["source"], strict=True)]
+    undone = undone[np.array(chosen, dtype=bool)]
+    return undone[undone["id"].isin(pd.concat([versions.posted(undone), versions.current(undone)])["id"])]
+
+
+def as_rows(redone: pd.DataFrame) -> pd.DataFrame:
+    """The versions as rows that have just been read. One that took an event back is no row."""
+    rows = redone.loc[redone["status"] != WITHDRAWN, versions.VERSION]
+    return rows.assign(balance="", merges=False, fresh=True, repeat=False, shared=False)
+
+
+def kept_out(rows: pd.DataFrame, undone: pd.DataFrame) -> Mask:
+    """The rows that repeat an undone version, or are older than one."""
+    out = found_in(undone, rows, [*EVENT, *VALUES])
+    at = position_in(undone, rows, EVENT)
+    known = np.flatnonzero(at >= 0)
+    mine, theirs = rows.iloc[known], undone.iloc[at[known]]
+    older = np.where(
+        equal(mine, theirs, ["stamp"]),
+        status_order(mine) < status_order(theirs),
+        mine["stamp"].to_numpy() < theirs["stamp"].to_numpy(),
+    )
+    out[known] |= older
+    return out
+
+
+def lifted(undone: pd.DataFrame, redone: pd.DataFrame, replaced: pd.DataFrame) -> Mask:
+    """The marks that end: of a redone version and those before it, and all of a `replaced` event's."""
+    latest = np.append(redone["id"].to_numpy(np.int64), 0)[position_in(redone, undone, EVENT)]
+    return np.asarray((undone["id"].to_numpy() <= latest) | found_in(replaced, undone, EVENT))

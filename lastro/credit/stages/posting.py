@@ -1,0 +1,91 @@
+"""Stage 6, inside the commit: the versions reach the log, the records and the queue."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from lastro.core import progress
+from lastro.core.times import from_micros
+from lastro.credit.handoffs import Handoff
+from lastro.credit.model import RECORD
+from lastro.credit.rules import versions
+from lastro.credit.rules.frames import found_in, position_in
+from lastro.credit.run import Run
+from lastro.credit.store import events, profiles, queue, records, runs, standings, undos
+
+_DECIDING = [*RECORD, "key", "occurrence", "status", "deferred"]
+
+
+def post(connection: sa.Connection, run: Run, payloads: Handoff, replies: Handoff) -> None:
+    """Adds to `replies` the updates for which our own tables are the credit system."""
+    progress.report("Store", total=payloads.batches.rows)
+    next_id = max(events.last_id(connection), standings.last_change(connection)) + 1
+
+    def numbered(handoff: Handoff | None) -> Iterator[pd.DataFrame]:
+        nonlocal next_id
+        for batch in handoff.batches.frames() if handoff else ():
+            yield batch.assign(id=np.arange(len(batch)) + next_id, run_id=run.number)
+            next_id += len(batch)
+
+    for batch in numbered(payloads):
+        events.append(connection, batch)
+        records.post(connection, batch[batch["trigger"] | versions.opens_record(batch)])
+        if not run.request.undo:
+            profiles.learn(connection, batch, run.number)
+        _enqueue(connection, run, batch[batch["destination"] != ""])
+        replies.add(_own_replies(connection, batch[batch["trigger"] & (batch["destination"] == "")]))
+        progress.report("Store", len(batch))
+    for named in run.named.frames():
+        records.ensure(connection, named)
+    for standing in run.standings.frames():
+        standings.save(connection, standing)
+    for changes in numbered(payloads.sequel):
+        standings.log(connection, changes)
+        queue.enqueue(connection, changes[changes["destination"] != ""].assign(of_stage=True))
+        replies.add(_own_replies(connection, changes[changes["destination"] == ""]))
+    _save_undoing(connection, run, payloads)
+    runs.committed(
+        connection, run.number, "undo" if run.request.undo else run.request.kind, from_micros(run.as_of)
+    )
+
+
+def _enqueue(connection: sa.Connection, run: Run, sent: pd.DataFrame) -> None:
+    if not run.request.undo or sent.empty:
+        queue.enqueue(connection, sent)
+    elif left_out := queue.enqueue_compensations(connection, sent):
+        reason = "as atualizações que estornam foram descartadas"
+        run.warn(sent["source"].iloc[0], f"{left_out} estorno(s) não vão ao sistema de crédito: {reason}")
+
+
+def _own_replies(connection: sa.Connection, posted: pd.DataFrame) -> pd.DataFrame:
+    known = records.ids(connection, posted["client"].unique().tolist())
+    names = "cred" + known["id"].astype("str")
+    return pd.DataFrame(
+        {
+            "idempotency_key": posted["idempotency_key"].array,
+            "status_execucao": "sucesso",
+            "codigo_resposta": 200,
+            "mensagem_resposta": "Atualização realizada com sucesso",
+            "id_registro_credito_resultante": names.array.take(position_in(known, posted, RECORD)),
+        }
+    )
+
+
+def _save_undoing(connection: sa.Connection, run: Run, payloads: Handoff) -> None:
+    for marks in run.marked.frames():
+        undos.mark(connection, marks["id"].tolist(), undone=bool(marks["undone"].all()))
+    if run.redoing:
+        undos.close(connection, [undo.id for undo in run.redoing])
+        runs.mark(connection, [undo.run_id for undo in run.redoing], undone=False)
+    if run.undo:
+        undos.save(connection, run.undo.number)
+        runs.mark(connection, [run.undo.number], undone=True)
+        for batch in payloads.batches.frames():  # the records that only the undone run had opened
+            touched = batch[RECORD].drop_duplicates()
+            history = events.of_clients(connection, touched["client"].unique().tolist(), _DECIDING)
+            posted = versions.posted(history)
+            records.remove(
+                connection, touched[~found_in(posted[versions.opens_record(posted)], touched, RECORD)]
+            )
