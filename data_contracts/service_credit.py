@@ -6,11 +6,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from data_contracts.base import Contract, Count, Currency, Money, Text, UtcTime
-from data_contracts.credit import ResultadoExecucao, TipoEvento
+from data_contracts.credit import Estagio, ResultadoExecucao, TipoEvento
+from data_contracts.credit_explanation import Situacao
 from data_contracts.credit_reports import EstadoFonte, Pendencia, RegistroCredito, TipoPendencia
 
 EstadoExecucao = Literal["na_fila", "em_andamento", "concluida", "com_falhas", "falhou"]
 Reason = Annotated[str, Field(min_length=1, max_length=2000)]
+Days = Annotated[int, Field(ge=0, le=10**6)]
 Ids = Annotated[list[Annotated[str, Field(min_length=1, max_length=500)]], Field(max_length=1000)]
 
 
@@ -64,9 +66,12 @@ class PaginaRegistros(Contract):
 
 
 class BuscaRegistros(Contract):
-    """A client's id, whole or its start, with or without punctuation."""
+    """A client's id, whole or its start, with or without punctuation. The other filters are on lateness."""
 
     client: Annotated[str, Field(max_length=200)] | None = None
+    stage: Estagio | None = None
+    min_days: Days | None = None
+    max_days: Days | None = None
     limit: Annotated[int, Field(ge=1, le=1000)] = 100
     cursor: str | None = None
 
@@ -78,12 +83,26 @@ class PaginaPendencias(Contract):
     proximo: str | None
 
 
+class FaixaAtraso(Contract):
+    """The records that are from `de` to `ate` days late."""
+
+    de: Count
+    ate: Count | None
+    estagio: Estagio
+    clientes: Count
+    saldo: Money
+    valor_em_atraso: Money
+
+
 class TotalCarteira(Contract):
     moeda: Currency
     clientes: Count
     saldo: Money
     total_pago: Money
     limite: Money
+    valor_em_atraso: Money
+    estagios: list[FaixaAtraso]
+    faixas: list[FaixaAtraso]
 
 
 class ResumoCarteira(Contract):
@@ -93,6 +112,7 @@ class ResumoCarteira(Contract):
     pendencias: dict[TipoPendencia, Count]
     fontes: list[EstadoFonte]
     maiores_saldos: list[RegistroListado]
+    atraso_em: UtcTime | None = Field(description="The time as of which days late are counted.")
 
 
 class SaldoDoDia(Contract):
@@ -110,7 +130,7 @@ class EventoCliente(Contract):
     tipo: TipoEvento
     valor: Money
     efeito: Money
-    situacao: Literal["confirmado", "pendente", "cancelado", "retirado", "adiado", "descartado"]
+    situacao: Situacao
     versao: int
     id_fonte: Text
     referencia: str | None

@@ -36,6 +36,7 @@ class Kind(StrEnum):
     UNDELIVERED = "nao_entregue"
     PENDING = "pendente"
     DEFERRED = "adiado"
+    UNDONE = "desfeito"
 
 
 Kinds = Annotated[list[Kind] | None, typer.Option("--kind", help="Only this kind; may be repeated.")]
@@ -102,7 +103,7 @@ def replay(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Retry rejected rows and stuck updates, and release holds."""
+    """Retry rejected rows and stuck updates, release holds, and post undone events again."""
     with clear_errors(as_json):
         from lastro.credit import request
 
@@ -110,6 +111,21 @@ def replay(
         names_a_file = any(map(os.path.isfile, targets or []))  # which the service's folder may not have
         arguments = {"targets": targets, "replace": replace, "append": append}
         result = _run("replay_credit", asked, arguments, as_json, here=names_a_file)
+    _finish(result, as_json)
+
+
+@app.command()
+def undo(
+    run: Annotated[str, typer.Argument(help="A run's id, or its start as `status` shows it.")],
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take back what a run posted, with compensating entries. Its events stay undone until a replay."""
+    with clear_errors(as_json):
+        from lastro.credit import request
+
+        asked = request.undo(load(Settings), run, dry_run)
+        result = _run("undo_credit", asked, {"run": run, "dry_run": dry_run}, as_json)
     _finish(result, as_json)
 
 
@@ -140,6 +156,8 @@ def _finish(result: "ResultadoExecucao", as_json: bool) -> None:
 @app.command()
 def records(
     client: Annotated[str | None, typer.Option(metavar="ID", help="Only this client.")] = None,
+    late: Annotated[bool, typer.Option("--late", help="Only who is late, the latest first.")] = False,
+    stage: Annotated[int | None, typer.Option(min=1, max=3, help="Only this stage.")] = None,
     as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
@@ -150,11 +168,28 @@ def records(
 
         if as_json and as_csv:
             raise UsageError("choose --json or --csv, not both")
-        found = reports.records(client)
+        found = reports.records(client, late=late, stage=stage)
         if as_csv:
             print_csv(list(RegistroCredito.model_fields), (dict(record).values() for record in found))
         else:
             (print_json_list if as_json else views.show_records)(found)
+
+
+@app.command()
+def explain(
+    client: Annotated[str, typer.Argument(metavar="ID", help="A client's CPF, CNPJ or other id.")],
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help=f"Only the events dated up to then. {_TIME}")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Only this many of the latest steps.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a balance event by event, with each one's file, line, rule and delivery."""
+    with clear_errors(as_json):
+        from lastro.cli.credit_explanation import show_explanation
+        from lastro.credit.explain import explain as explain_balance
+
+        (print_json if as_json else show_explanation)(explain_balance(client, at, limit))
 
 
 @app.command()

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from data_contracts.base import iso
 from data_contracts.credit import ResultadoExecucao
-from data_contracts.credit_reports import Descarte, EstadoCredito, Pendencia, RegistroCredito
+from data_contracts.credit_reports import Descarte, EstadoCredito, Execucao, Pendencia, RegistroCredito
 from lastro.cli.output import console, print_table, say
 from lastro.core.masking import mask, printable
 from lastro.credit import summary
@@ -37,17 +37,24 @@ def show_result(result: ResultadoExecucao, *, hints: bool = True) -> None:
         say(f"And {len(result.avisos) - _FIRST_ITEMS} more warnings, which --json lists.")
     for source, checkpoint in result.checkpoints.items():
         say(f"Checkpoint of {source}: {_time(checkpoint)}")
+    if hints and result.desfaz and not result.simulacao and result.resumo_execucao.total_eventos:
+        say("Any `lastro credit replay` of these sources posts the events again.")
+        say("To make this final: `lastro credit discard --kind desfeito --reason TEXT`.")
     if hints and result.resumo_execucao.falhas and not result.simulacao:
         say("Nothing was lost: `lastro credit pending` lists every failure.")
 
 
 def show_records(records: Iterable[RegistroCredito]) -> None:
-    rows = ((r.identificador_cliente, r.moeda, r.saldo, r.total_pago, r.limite, _marks(r)) for r in records)
-    if not print_table(["Client", "=Cur.", ">Balance", ">Paid", ">Limit", "Marks"], rows):
+    rows = ((r.identificador_cliente, r.moeda, r.saldo, r.total_pago, r.limite, _notes(r)) for r in records)
+    if not print_table(["Client", "=Cur.", ">Balance", ">Paid", ">Limit", "Standing"], rows):
         say("No records.")
 
 
-def _marks(record: RegistroCredito) -> str:
+def _notes(record: RegistroCredito) -> str:
+    if record.dias_atraso:
+        return (
+            f"stage {record.estagio}: {record.valor_em_atraso:,} overdue, {record.dias_atraso:,} day(s) late"
+        )
     counts = {"late": record.atrasos, "due": record.vencimentos, "reneg.": record.renegociacoes}
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
@@ -75,9 +82,15 @@ def show_status(status: EstadoCredito) -> None:
     print_table(
         ["=Run", "=Started", "=State", ">Applied", ">Ignored", ">Failed"],
         (
-            (r.id_execucao[:_SHORT_ID], _time(r.inicio), r.estado, r.atualizados, r.ignorados, r.falhas)
+            (r.id_execucao[:_SHORT_ID], _time(r.inicio), _state(r), r.atualizados, r.ignorados, r.falhas)
             for r in status.execucoes
         ),
+    )
+
+
+def _state(run: Execucao) -> str:
+    return (
+        run.estado + ", undone" * run.desfeita + (f", undid {run.desfaz[:_SHORT_ID]}" if run.desfaz else "")
     )
 
 
@@ -85,7 +98,7 @@ def show_pending(items: Iterator[Pendencia], limit: int) -> None:
     """Two lines for each item, since a reason is too long for a table's column."""
     shown = 0
     for item in islice(items, limit):
-        rows = f"{item.linhas:,} row(s)" if item.tipo == "retido" else ""
+        rows = f"{item.linhas:,} row(s)" if item.tipo in ("retido", "desfeito") else ""
         amount = "" if item.valor is None else f"{item.valor:,} {item.moeda or ''}"
         facts = item.id, item.tipo, mask(item.identificador_cliente or ""), amount, rows
         say("  ".join(filter(None, facts)), "bold")

@@ -1,6 +1,5 @@
 """Reads the records, the status and the pending list, with no Prefect."""
 
-import re
 from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
@@ -14,20 +13,22 @@ from lastro.credit.store import records as records_store
 from lastro.credit.store import runs, sources
 
 
-def records(client: str | None = None) -> Iterator[RegistroCredito]:
-    """Every record, or one client's. A CPF or CNPJ may come with punctuation, or without its zeros."""
-    client = client and printable(client)
+def records(
+    client: str | None = None, *, late: bool = False, stage: int | None = None
+) -> Iterator[RegistroCredito]:
+    """Every record, or one client's. A CPF or CNPJ may come with punctuation, or without its zeros.
+
+    With `late`, only those with days late, the latest first.
+    """
     with open_store(load(Settings)) as store, store.reading() as connection:
-        if client is None:
-            yield from records_store.listed(connection, None)
-        elif exact := list(records_store.listed(connection, [client])):
-            yield from exact
-        elif bare := re.sub(r"[-./\s]", "", client).upper():
-            yield from records_store.listed(connection, [bare.zfill(11), bare.zfill(14)])
+        names = None if client is None else records_store.spellings(printable(client))
+        if names and list(records_store.listed(connection, names[:1])):
+            names = names[:1]
+        yield from records_store.listed(connection, names, late, stage)
 
 
 def pending(source: str | None = None, kinds: Collection[str] = ()) -> Iterator[Pendencia]:
-    """What is held, rejected, undelivered, pending or deferred, in that order."""
+    """What is held, rejected, undelivered, pending, deferred or undone, in that order."""
     with open_store(load(Settings)) as store, store.reading() as connection:
         sources.require(connection, source)
         yield from pending_store.listed(connection, source, kinds)

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from data_contracts.credit import ResultadoExecucao
-from flows.credit import fix_credit, replay_credit, update_credit
+from flows.credit import fix_credit, replay_credit, undo_credit, update_credit
 from lastro.core import progress, staging
 from lastro.core.settings import Settings, load
 from lastro.credit import request
@@ -31,6 +31,8 @@ def run_job(_: str, asked: dict[str, Any]) -> ResultadoExecucao:
     with progress.watching(_Rows().count):
         if "sources" in asked:
             return update_credit(staging.stage(asked["sources"]), asked["until"], asked["dry_run"])
+        if "undo" in asked:
+            return undo_credit(asked["undo"], asked["dry_run"])
         if "correction" in asked:
             return fix_credit(asked["item"], staging.stage(asked["correction"]))
         check_replay(load(Settings), asked)

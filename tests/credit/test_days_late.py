@@ -178,7 +178,7 @@ def test_columns_settle_as_one_payment_at_a_time_does(instalments, payments, tod
     )
 
 
-def test_berkas_loans_age_as_an_independent_calculation_says(office, shared, monkeypatch):
+def test_berkas_loans_age_as_an_independent_calculation_says(desk, shared, monkeypatch):
     monkeypatch.setenv("LASTRO_BATCH_ROWS", "20000")
     rng, schedules, payments, rows = random.Random(7), defaultdict(list), defaultdict(list), []
     with (shared / "data/credit/berka/loan.asc").open() as file:
@@ -194,15 +194,15 @@ def test_berkas_loans_age_as_an_independent_calculation_says(office, shared, mon
             if day < stops:
                 payments[client].append((day + timedelta(rng.randint(0, 3)), contract, cents))
                 rows.append(paid(loan["payments"], payments[client][-1][0], cpf=client, contrato=contract))
-    office.write("a.csv", *rows)
+    desk.write("a.csv", *rows)
     seen = set()
     for today in (date(1997, 12, 10), date(1997, 12, 11), date(1998, 2, 14)):
-        assert office.run(file_source(tipo_identificador="livre"), until=str(today)).ok
+        assert desk.run(file_source(tipo_identificador="livre"), until=str(today)).ok
         expected = {}
         for client in (client for client, days in schedules.items() if days[0][0] <= today):
             oldest = oldest_unpaid(schedules[client], payments[client], today)
             days = (today - oldest).days if oldest else 0
             expected[client] = days, 3 if days > 90 else 2 if days > 30 else 1
-        assert {r.identificador_cliente: (r.dias_atraso, r.estagio) for r in office.records()} == expected
+        assert {r.identificador_cliente: (r.dias_atraso, r.estagio) for r in desk.records()} == expected
         seen |= set(expected.values())
     assert (len(loans), seen >= {(30, 1), (31, 2), (90, 2), (91, 3)}) == (682, True)

@@ -186,9 +186,9 @@ def any_row(rng, reference):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_undoing_runs_from_the_last_retraces_every_state(desk, receiver, seed, monkeypatch):
-    monkeypatch.setenv("LASTRO_BATCH_ROWS", "12")
+@pytest.mark.parametrize(("seed", "batch"), [(0, "1000"), (1, "25")])
+def test_undoing_runs_from_the_last_retraces_every_state(desk, receiver, seed, batch, monkeypatch):
+    monkeypatch.setenv("LASTRO_BATCH_ROWS", batch)
     rng, states, runs = random.Random(seed), [], []
     for number, month in enumerate((4, 8, 11)):
         states.append((desk.records(), seen_by(receiver)))

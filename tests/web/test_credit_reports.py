@@ -45,7 +45,7 @@ def test_records_are_paged_searched_and_totalled(office, api):
         page = api.post("/api/credit/records/search", {"client": typed}).json()
         assert {record["identificador_cliente"] for record in page["itens"]} == found
     summary = read(api, "summary")
-    assert [list(total.values()) for total in summary["totais"]] == [
+    assert [list(total.values())[:5] for total in summary["totais"]] == [
         ["BRL", 3, Decimal("5000000.25"), Decimal("25000000.05"), 500],
         ["USD", 1, 7, 0, 0],
     ]

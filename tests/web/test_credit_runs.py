@@ -255,3 +255,17 @@ def test_no_file_name_leaves_its_folder(tmp_path, given_name):
     except UsageError:
         return
     assert tmp_path.resolve() in (tmp_path / name).resolve().parents
+
+
+def test_a_run_is_undone_over_http_and_from_the_command_line(prefect, desk, cli):
+    with api_on_loopback() as api:
+        first = ended(api, upload(api, [("a.csv", csv("10.00"))]))
+        second = ended(api, upload(api, [("b.csv", csv("10.00", "5.00"))]))
+        undone = ended(api, api.post(f"{RUNS}/{second['id_execucao']}/undo"))
+        assert (undone["atualizados"], undone["desfaz"]) == (1, second["resultado"]["id_execucao"])
+        assert (api.get(f"{RUNS}/{second['id_execucao']}").json()["desfeita"], desk.balance()) == (True, 10)
+        refused = (api.post(f"{RUNS}/{name}/undo").status_code for name in (undone["id_execucao"], "none"))
+        assert list(refused) == [422, 404]
+    done = cli("credit", "undo", first["resultado"]["id_execucao"][:8])
+    assert (done.exit_code, "Undid run" in done.stdout, desk.records()) == (0, True, [])
+    assert cli("credit", "undo", "nothing").exit_code == 2

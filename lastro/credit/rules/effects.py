@@ -80,6 +80,9 @@ class Limits:
         for client, currency, key, occurrence, date, stamp, amount in _rows(live):
             self._live[client, currency][key, occurrence] = (date, stamp, -amount)
 
+    def of(self, client: str, currency: str) -> int:
+        return _amount(max(self._live[client, currency].values(), default=None))
+
     def keep(self, clients: Collection[str]) -> None:
         self.clients &= set(clients)
         for record in [record for record in self._live if record[0] not in self.clients]:

@@ -32,6 +32,7 @@ _HISTORY = [
     for column in events.c
     if column.name not in ("balance_change", "paid_change")
 ]
+HISTORY_COLUMNS = [column.name for column in _HISTORY]
 is_waiting = events.c.waiting.is_not(None)
 
 

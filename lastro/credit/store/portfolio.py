@@ -1,7 +1,9 @@
 """The records as an analyst looks at them: searched, totalled, and one client's over time."""
 
+import operator
 import re
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from heapq import heappush, heappushpop
@@ -13,55 +15,103 @@ import sqlalchemy as sa
 
 from data_contracts.base import money
 from data_contracts.service_credit import (
+    BuscaRegistros,
     EventoCliente,
+    FaixaAtraso,
     HistoricoRegistro,
     RegistroListado,
     SaldoDoDia,
     TotalCarteira,
 )
+from lastro.core.errors import UsageError
 from lastro.core.masking import printable
 from lastro.core.times import from_micros
-from lastro.credit.model import PENDING
 from lastro.credit.rules.identity import keys_of
-from lastro.credit.store.records import fields
+from lastro.credit.rules.lateness import LAST_DAYS
+from lastro.credit.rules.wording import situation
+from lastro.credit.store.records import fields, spellings
 from lastro.credit.store.tables import events, records
+from lastro.credit.store.trail import hold_still
 
 _HALF = 2**31  # amounts are summed in two halves, so that no sum overflows 64 bits
 _LAST_CHARACTER = "\U0010ffff"
+_BANDS = (0, 1, 15, 31, 61, 91, 181)  # the first day of each; none spans two stages
 _ORDER = (records.c.client, records.c.currency)
 
 
 def search(
-    connection: sa.Connection, client: str, after: Sequence[str] | None, limit: int
-) -> list[RegistroListado]:
-    """Records whose client starts with this text, or is it once its lost zeros are back."""
-    query = sa.select(records).order_by(*_ORDER).limit(limit)
-    if typed := printable(client).strip():
+    connection: sa.Connection, asked: BuscaRegistros, after: Sequence[Any] | None, limit: int
+) -> list[tuple[list[Any], RegistroListado]]:
+    """Records whose client starts with the text, or is it once its lost zeros are back, and their places.
+
+    With a filter on lateness, the latest come first.
+    """
+    filters = [
+        compare(column, bound)
+        for compare, column, bound in (
+            (operator.eq, records.c.stage, asked.stage),
+            (operator.ge, records.c.days_late, asked.min_days),
+            (operator.le, records.c.days_late, asked.max_days),
+        )
+        if bound is not None
+    ]
+    order = (-records.c.days_late, *_ORDER) if filters else _ORDER
+    query = sa.select(records, *(column.label(None) for column in order)).where(*filters)
+    if typed := printable(asked.client or "").strip():
         bare = re.sub(r"[-./\s]", "", typed).upper() or typed
         starts = (
             (records.c.client >= start) & (records.c.client < start + _LAST_CHARACTER)
             for start in {typed, bare}
         )
-        query = query.where(sa.or_(*starts, records.c.client.in_([bare.zfill(11), bare.zfill(14)])))
+        query = query.where(sa.or_(*starts, records.c.client.in_(spellings(typed))))
+    if after and len(after) != len(order):
+        raise UsageError("cursor: send it with the filters of the page that gave it")
     if after:
-        query = query.where(sa.tuple_(*_ORDER) > tuple(after))
-    return list(map(_listed, connection.execute(query)))
+        query = query.where(sa.tuple_(*order) > tuple(after))
+    rows = connection.execute(query.order_by(*order).limit(limit))
+    return [(list(row[-len(order) :]), _listed(row)) for row in rows]
 
 
 def totals(connection: sa.Connection) -> list[TotalCarteira]:
+    """Each currency's totals, and how they fall by days late and by stage."""
+    band = sum((records.c.days_late >= first).cast(sa.Integer) for first in _BANDS[1:])
     halves = (
-        sa.func.coalesce(sa.func.sum(column.op(operator)(_HALF)), 0)
-        for column in records.c["balance", "paid", "credit_limit"]
-        for operator in "/%"
+        sa.func.coalesce(sa.func.sum(column.op(sign)(_HALF)), 0)
+        for column in records.c["balance", "overdue", "paid", "credit_limit"]
+        for sign in "/%"
     )
-    query = sa.select(records.c.currency, sa.func.count(), *halves).group_by(records.c.currency)
-    found = []
-    for currency, count, *sums in connection.execute(query.order_by(records.c.currency)):
-        balance, paid, limit = (money(int(sums[at]) * _HALF + int(sums[at + 1])) for at in (0, 2, 4))
-        found.append(
-            TotalCarteira(moeda=currency, clientes=count, saldo=balance, total_pago=paid, limite=limit)
-        )
-    return found
+    query = sa.select(records.c.currency, sa.label("band", band), sa.func.count(), *halves)
+    sums: dict[str, dict[int, list[int]]] = defaultdict(dict)
+    for currency, place, count, *parts in connection.execute(query.group_by("currency", "band")):
+        cents = (int(high) * _HALF + int(low) for high, low in zip(parts[::2], parts[1::2], strict=True))
+        sums[currency][_BANDS[place]] = [count, *cents]
+    return [_total(currency, sums[currency]) for currency in sorted(sums)]
+
+
+def _total(currency: str, sums: dict[int, list[int]]) -> TotalCarteira:
+    def between(first: int, beyond: int | None) -> list[int]:
+        inside = (parts for day, parts in sums.items() if first <= day and (beyond is None or day < beyond))
+        return [sum(column) for column in zip([0] * 5, *inside, strict=True)]
+
+    def ranges(firsts: Sequence[int]) -> list[FaixaAtraso]:
+        return [
+            FaixaAtraso(
+                de=first,
+                ate=beyond and beyond - 1,
+                estagio=bisect_left(LAST_DAYS, first) + 1,
+                clientes=(parts := between(first, beyond))[0],
+                saldo=money(parts[1]),
+                valor_em_atraso=money(parts[2]),
+            )
+            for first, beyond in zip(firsts, [*firsts[1:], None], strict=True)
+        ]
+
+    count, *cents = between(0, None)
+    amounts = zip(("saldo", "valor_em_atraso", "total_pago", "limite"), map(money, cents), strict=True)
+    stages = ranges([0, *(last + 1 for last in LAST_DAYS)])
+    return TotalCarteira(
+        moeda=currency, clientes=count, **dict(amounts), estagios=stages, faixas=ranges(_BANDS)
+    )
 
 
 def largest(connection: sa.Connection, currency: str, count: int) -> list[RegistroListado]:
@@ -70,13 +120,17 @@ def largest(connection: sa.Connection, currency: str, count: int) -> list[Regist
     return list(map(_listed, connection.execute(query)))
 
 
+def owner(connection: sa.Connection, number: int) -> str | None:
+    client: str | None = connection.scalar(sa.select(records.c.client).filter_by(id=number))
+    return client
+
+
 def history(connection: sa.Connection, number: int, zone: ZoneInfo, most: int) -> HistoricoRegistro | None:
     """An event's whole effect falls on the date of its last version in force, so corrections redraw the past.
 
     It must be the first statement of its transaction.
     """
-    if connection.dialect.name != "sqlite":  # or a run could commit between the two queries
-        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    hold_still(connection)
     if not (record := connection.execute(sa.select(records).filter_by(id=number)).first()):
         return None
     changes: Counter[date] = Counter()
@@ -110,13 +164,12 @@ def _events(connection: sa.Connection, record: Any) -> Iterator[list[Any]]:
 
 
 def _event(row: Any, effect: int) -> EventoCliente:
-    no_longer_awaited = (row.deferred or row.status == PENDING) and not row.waiting
     return EventoCliente(
         data=from_micros(row.date),
         tipo=row.type,
         valor=money(row.amount),
         efeito=money(effect),
-        situacao="descartado" if no_longer_awaited else "adiado" if row.deferred else row.status,
+        situacao=situation(row),
         versao=row.version,
         id_fonte=row.source,
         referencia=row.reference,

@@ -1,5 +1,6 @@
 """The credit records: the sum of the event log, per client and currency."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -71,10 +72,24 @@ def ids(connection: sa.Connection, clients: Sequence[str]) -> pd.DataFrame:
     return bulk.select(connection, query.where(bulk.among(connection, records.c.client, clients)))
 
 
-def listed(connection: sa.Connection, clients: Sequence[str] | None) -> Iterator[RegistroCredito]:
-    query = sa.select(records).order_by(records.c.client, records.c.currency)
+def spellings(client: str) -> list[str]:
+    """An id as typed, then as the CPF and the CNPJ that it may be without punctuation or zeros."""
+    bare = re.sub(r"[-./\s]", "", client).upper()
+    return list(dict.fromkeys([client, bare.zfill(11), bare.zfill(14)] if bare else [client]))
+
+
+def listed(
+    connection: sa.Connection, clients: Sequence[str] | None, late: bool = False, stage: int | None = None
+) -> Iterator[RegistroCredito]:
+    """By client; or, when only the `late` ones are asked for, the latest first."""
+    query = sa.select(records)
+    if late:
+        query = query.where(records.c.days_late > 0).order_by(records.c.days_late.desc())
+    if stage:
+        query = query.filter_by(stage=stage)
     if clients is not None:
         query = query.where(records.c.client.in_(clients))
+    query = query.order_by(records.c.client, records.c.currency)
     for row in connection.execute(query.execution_options(yield_per=10_000)):
         yield RegistroCredito(**fields(row))
 

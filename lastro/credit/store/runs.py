@@ -45,6 +45,13 @@ def latest_as_of(connection: sa.Connection, undoing: int | None, redoing: Collec
     return moment
 
 
+def last_as_of(connection: sa.Connection) -> datetime | None:
+    """The time as of which the records count their days late."""
+    query = sa.select(runs.c.as_of).where(runs.c.as_of.is_not(None)).order_by(runs.c.id.desc())
+    moment: datetime | None = connection.scalar(query.limit(1))
+    return moment
+
+
 def starting_with(connection: sa.Connection, start: str) -> Sequence[Any]:
     """The latest run of this very name, or else those whose names start so."""
     query = sa.select(runs.c["id", "name", "sources", "state", "kind"]).order_by(runs.c.id.desc())

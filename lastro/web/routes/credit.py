@@ -1,4 +1,4 @@
-"""The credit routes that start work: runs, replays and fixes."""
+"""The credit routes that start work: runs, replays, fixes and undos."""
 
 import asyncio
 import shutil
@@ -88,6 +88,25 @@ def read_run(id_execucao: str, service: Served) -> Json:
     if not (found := credit_status.find(service, printable(id_execucao))):
         raise HTTPException(404, "id_execucao: no credit run has it")
     return Json(found)
+
+
+@router.post("/runs/{id_execucao}/undo", status_code=202, response_model=ExecucaoCredito)
+def start_undo(id_execucao: str, service: Served, dry_run: bool = False, key: Key = None) -> Json:
+    """Takes back what a run posted. With `dry_run`, only reports what that would reverse."""
+
+    def checked() -> dict[str, Any]:
+        if not (found := credit_status.find(service, printable(id_execucao))):
+            raise HTTPException(404, "id_execucao: no credit run has it")
+        if found.estado in ("na_fila", "em_andamento"):
+            raise ConflictError("id_execucao: that run has not ended")
+        if found.resultado and found.resultado.simulacao:
+            raise UsageError("id_execucao: that was a dry run, and stored nothing")
+        job = service.jobs.store.get(found.id_execucao)
+        name = (job and job.flow_run) or found.id_execucao
+        requests.undo(service.settings, name)
+        return {"undo": name, "dry_run": dry_run}
+
+    return _accept(service, key, ["undo", id_execucao, dry_run], checked, str(uuid.uuid4()))
 
 
 @router.post("/replays", status_code=202, response_model=ExecucaoCredito)

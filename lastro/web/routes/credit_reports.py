@@ -8,6 +8,7 @@ from cryptography.fernet import InvalidToken
 from fastapi import HTTPException, Path, Query
 
 from data_contracts.base import dumps, loads
+from data_contracts.credit_explanation import Explicacao
 from data_contracts.credit_mapping import DEFAULT_ZONE
 from data_contracts.credit_reports import TipoPendencia
 from data_contracts.service_credit import (
@@ -22,14 +23,16 @@ from lastro.core import staging
 from lastro.core.database import reading
 from lastro.core.errors import UsageError
 from lastro.core.settings import Settings
-from lastro.credit import reports
-from lastro.credit.store import fixes, pending, portfolio, sources
+from lastro.core.times import parse_time
+from lastro.credit import explain, reports
+from lastro.credit.store import fixes, pending, portfolio, runs, sources, trail
 from lastro.web.replies import Json, new_router
 from lastro.web.service import Served
 
 router = new_router("")
 T = TypeVar("T")
 Limit = Annotated[int, Query(ge=1, le=1000)]
+RecordId = Annotated[int, Path(ge=0, lt=2**63)]
 _LARGEST = 5
 
 
@@ -43,14 +46,12 @@ def search_records(asked: BuscaRegistros, service: Served) -> Json:
     """The same as `GET /records`, with no CPF in the URL."""
     pages = _Pages(service.settings, "records", asked.limit)
     with reading(service.settings) as connection:
-        found = portfolio.search(connection, asked.client or "", pages.after(asked.cursor), asked.limit + 1)
-    return Json(PaginaRegistros(**pages.cut([([r.identificador_cliente, r.moeda], r) for r in found])))
+        found = portfolio.search(connection, asked, pages.after(asked.cursor), asked.limit + 1)
+    return Json(PaginaRegistros(**pages.cut(found)))
 
 
 @router.get("/records/{id}/history", response_model=HistoricoRegistro)
-def read_history(
-    id: Annotated[int, Path(ge=0, lt=2**63)], service: Served, limit: Limit = 50, timezone: str = DEFAULT_ZONE
-) -> Json:
+def read_history(id: RecordId, service: Served, limit: Limit = 50, timezone: str = DEFAULT_ZONE) -> Json:
     """The balance by day, and the latest `limit` events."""
     try:
         zone = ZoneInfo(timezone)
@@ -63,6 +64,17 @@ def read_history(
     return Json(found)
 
 
+@router.get("/records/{id}/explanation", response_model=Explicacao)
+def read_explanation(id: RecordId, service: Served, at: str | None = None, limit: Limit = 200) -> Json:
+    """The balances of the record's client, event by event: the latest `limit` steps dated up to `at`."""
+    moment = parse_time(at, "at", end_of_day=True) if at else None
+    with reading(service.settings) as connection:
+        trail.hold_still(connection)
+        if not (client := portfolio.owner(connection, id)):
+            raise HTTPException(404, "id: no record has it")
+        return Json(explain.explanation(connection, client, moment, limit))
+
+
 @router.get("/pending", response_model=PaginaPendencias)
 def list_pending(
     service: Served,
@@ -71,7 +83,7 @@ def list_pending(
     limit: Limit = 100,
     cursor: str | None = None,
 ) -> Json:
-    """What is held, rejected, undelivered, pending or deferred, in that order."""
+    """What is held, rejected, undelivered, pending, deferred or undone, in that order."""
     pages = _Pages(service.settings, "pending", limit)
     with reading(service.settings) as connection:
         sources.require(connection, source or None)
@@ -91,10 +103,15 @@ def read_summary(service: Served) -> Json:
     with reading(service.settings) as connection:
         totals, states = portfolio.totals(connection), reports.source_states(connection)
         largest = [row for total in totals for row in portfolio.largest(connection, total.moeda, _LARGEST)]
+        as_of = runs.last_as_of(connection)
     backlog = Counter(dict.fromkeys(get_args(TipoPendencia), 0))
     for state in states:
         backlog.update(state.pendencias)
-    return Json(ResumoCarteira(totais=totals, pendencias=backlog, fontes=states, maiores_saldos=largest))
+    return Json(
+        ResumoCarteira(
+            totais=totals, pendencias=backlog, fontes=states, maiores_saldos=largest, atraso_em=as_of
+        )
+    )
 
 
 class _Pages:
