@@ -273,6 +273,9 @@ def _shared(tokens: list[Token], total: Decimal | None, price: Price) -> Decimal
     before = at(tokens, tokens.index(amount) - 1)
     if before.word in ("paguei", "gastei", "recebi") and splits[0].start < amount.start:
         return total
+    following = tokens[tokens.index(amount) + 1 :]
+    if at(following, 0).word in ("pra", "para") and at(following, 1).has("each"):
+        return total
     sharers = next((token.value for token in tokens if token.has("sharers")), None)
     if sharers:
         price.assumptions.append("total_somado")

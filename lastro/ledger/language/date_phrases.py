@@ -17,6 +17,7 @@ _HOLIDAYS = {
     "vespera de natal": (12, 24),
     "natal": (12, 25),
     "reveillon": (12, 31),
+    "virada do ano": (12, 31),
     "ano novo": (1, 1),
     "dia do trabalho": (5, 1),
     "dia do trabalhador": (5, 1),

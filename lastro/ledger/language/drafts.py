@@ -11,6 +11,7 @@ from lastro.ledger.language.categories import Verdict, categorise, cheaper_sense
 from lastro.ledger.language.cues import EARNING, SPENDING, TAGS, WORDS
 from lastro.ledger.language.dates import settle
 from lastro.ledger.language.entries import Entry
+from lastro.ledger.language.roles import beside
 from lastro.ledger.language.stance import is_chatter, may_be_anothers
 from lastro.ledger.language.tokens import EDGE, Token, at, tags_of
 from lastro.ledger.language.wording import describe, words_of
@@ -171,6 +172,8 @@ def direction(tokens: list[Token]) -> Tipo | None:
             return "receita"
         if token.word == "entrada" and index == 0 and at(tokens, 1).role == "amount":
             return None
+        if token.word in ("devolveu", "depositou") and beside(tokens, index, 1, "link").role == "amount":
+            return "receita"
         if token.word in ("pagar", "comprar"):
             return "despesa"
         if token.has("expense") and not token.word.endswith(("pago", "paga")):

@@ -81,7 +81,8 @@ def _number(tokens: list[Token], start: int, bare: bool) -> tuple[Token, int] | 
     value, end = _with_currency(tokens, token, value, end)
     if end == start + 1 and first.word in ("um", "uma", "hum", "cento") and not bare:
         is_vague_hundred = first.word == "cento" and at(tokens, end).word == "e"
-        if not is_vague_hundred and at(tokens, start - 1).word not in _SYMBOLS:
+        has_cents = at(tokens, end).word == "e" and SPELT.get(at(tokens, end + 1).word, 0) >= 10
+        if not (is_vague_hundred or has_cents) and at(tokens, start - 1).word not in _SYMBOLS:
             return None
     if value.as_tuple().exponent != 0:
         token.tag("fraction")

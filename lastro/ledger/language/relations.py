@@ -1,10 +1,13 @@
 """How a message's figures bear on each other: cents, ranges, retractions, parts and totals."""
 
+from decimal import Decimal
+
 from lastro.ledger.language.cues import ACTING
 from lastro.ledger.language.roles import beside, clause_side, is_open, separates
 from lastro.ledger.language.tokens import EDGE, Token, at
 
 _A_LARGE_PART = 500
+_CENT = Decimal("0.01")
 _QUALIFIERS = ("total", "down", "discount", "change", "extra", "surcharge", "share", "aside", "tendered")
 
 
@@ -108,6 +111,9 @@ def _qualify(tokens: list[Token], index: int) -> None:
     trail = beside(tokens, index, 1, "link")
     if after.has("and_some") or before.has("bound"):
         token.flaw = token.flaw or "vago"
+    is_a_rate = _is_a_unit_price(tokens, index)
+    if token.value.as_tuple().exponent == -3 and not token.value % _CENT and not is_a_rate:
+        token.flaw = token.flaw or "ambiguo"  # "1,200" may have an English comma
     if token.has("may_be_two") and _is_between_two_things(tokens, index):
         token.flaw = token.flaw or "ambiguo"
     if beside(tokens, index, -1).has("about"):
@@ -118,7 +124,7 @@ def _qualify(tokens: list[Token], index: int) -> None:
         token.tag("per_part", *(("unsure",) if may_be_the_total else ()))
     elif after.has("each", "monthly") and _follows_instalments(tokens[max(index - 6, 0) : index]):
         token.tag("per_part")
-    elif lead.has("each") or count.has("multiplies") or _is_a_unit_price(tokens, index):
+    elif lead.has("each") or count.has("multiplies") or is_a_rate:
         token.tag("per_unit")
     elif before.word == "de" and _is_marked_down(tokens, index):
         token.tag("is_aside")

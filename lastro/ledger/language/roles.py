@@ -192,6 +192,9 @@ def _counts_times(tokens: list[Token], index: int) -> bool:
     paid_by_card = any(other.has("credito", "card", "in_parts") for other in tokens)
     counts_things = after.is_content and not after.has(*METHODS) and before.kind != "number"
     is_a_frequency = after.word in ("por", "na") and at(tokens, index + 3).word in ("semana", "dia")
+    counts_visits = before.kind != "number" and any(
+        other.word in WORDS["visits"] for other in clause_side(tokens, index, -1)
+    )
     pays_old_parts = unit.has("part") and before.has("spent", "earned")
     is_a_round = (
         unit.word == "x" and after.kind == "number" and after.value < _LEAST_PART and not paid_by_card
@@ -204,7 +207,7 @@ def _counts_times(tokens: list[Token], index: int) -> bool:
     elif is_announced or is_priced or unit.has("part"):
         token.role = "instalments"
         token.tag(*(("announced",) if before.word == "em" else ()))
-    elif counts_things or is_a_frequency or after.has("each"):
+    elif counts_things or is_a_frequency or after.has("each") or (counts_visits and not paid_by_card):
         token.role = "quantity"
     elif unit.word == "x" or paid_by_card or before.kind == "number":
         token.role = "instalments"

@@ -135,6 +135,8 @@ def _may_be_talk(clause: Clause, words: list[Token]) -> bool:
         return False
     index = words.index(amount := clause.amounts[0])
     before, after = at(words, index - 1), at(words, index + 1)
+    if before.word in ("devolveu", "depositou"):
+        return not any(token.has("bank", "employer") or token.word in ("banco", "loja") for token in words)
     if before.word in ("pago", "ganho"):
         return index == 1 and after.word == "de"
     if clause.has(*ACTING, "came_to", "expense", "income"):
