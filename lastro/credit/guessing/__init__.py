@@ -1,0 +1,1 @@
+"""A sources document from a sample file."""

@@ -1,0 +1,84 @@
+"""A file's first rows, read before anything is known about its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from data_contracts.credit_mapping import Mapeamento
+from lastro.core.errors import UnreadableError
+from lastro.credit import raw
+from lastro.credit.parsing.layout import Layout
+from lastro.credit.reading.files import read_file
+
+MOST_ROWS = 100_000
+ANY_CLIENT = "52998224725"  # stands in for the client that a statement does not name
+_TITLE = re.compile(r"\D*[^\W\d_]")
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: pa.Table
+    whole: bool
+
+
+def read(path: Path, layout: Layout) -> Sample:
+    tables, count = [raw.table([], [])], 0
+    with closing(read_file(path, layout, MOST_ROWS // 5)) as batches:
+        for table in batches:
+            tables.append(table)
+            if (count := count + len(table)) > MOST_ROWS:
+                break
+    rows = pa.concat_tables(tables, promote_options="default")
+    return Sample(rows[:MOST_ROWS].combine_chunks(), count <= MOST_ROWS)
+
+
+def first_look(path: Path) -> Sample:
+    """By the usual names if they serve, and else under whatever looks most like a header."""
+    for constants in ({}, {"identificador_cliente": ANY_CLIENT}):
+        with suppress(UnreadableError):
+            return read(path, Layout(Mapeamento.model_validate({"constantes": constants})))
+    try:
+        return read(path, scout := _Scout(None))
+    except UnreadableError:
+        if scout.offered and not (header := _likeliest(scout.offered)):
+            raise UnreadableError("nenhuma linha parece um cabeçalho, com o nome de cada coluna") from None
+        if not scout.offered:
+            raise
+    return read(path, _Scout(header))
+
+
+class _Scout(Layout):
+    """Takes note of the names that a reader offers as a header, and accepts only the chosen ones."""
+
+    def __init__(self, chosen: Sequence[str] | None) -> None:
+        super().__init__(Mapeamento())
+        self._chosen = chosen
+        self.offered: list[list[str]] = []
+
+    def missing(self, names: Iterable[str]) -> list[str]:
+        self.offered.append(names := list(names))
+        return [] if names == self._chosen else ["data_evento"]
+
+    def fits(self, names: Sequence[str]) -> bool:
+        return not self.missing(names)
+
+
+def _likeliest(offered: list[list[str]]) -> list[str] | None:
+    """The first line of words that is as wide as the lines that hold most of the cells."""
+    widths = Counter(len(names) for names in offered if len(names) > 1)
+
+    def is_header(names: list[str]) -> bool:
+        filled = [name for name in names if name]
+        worded = sum(bool(_TITLE.match(name)) for name in filled)
+        return len(filled) > max(1, len(names) / 2) and worded > 0.8 * len(filled)
+
+    for width in sorted(widths, key=lambda width: width * widths[width], reverse=True)[:1]:
+        for slack in (0, 1):  # for a separator that ends only the header, or only the rows
+            if found := next((n for n in offered if abs(len(n) - width) <= slack and is_header(n)), None):
+                return found
+    return None
