@@ -18,8 +18,12 @@ _ORIGINS = {"nome": "name", "conteudo": "content", "modelo": "model", "informado
 
 
 def init(
-    file: Annotated[Path, typer.Argument(help="A sample of the source's events, in any format that runs read.")],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="The sources file to write.")] = Path("fontes.json"),
+    file: Annotated[
+        Path, typer.Argument(help="A sample of the source's events, in any format that runs read.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The sources file to write.")] = Path(
+        "fontes.json"
+    ),
     client: Annotated[
         str | None, typer.Option(metavar="ID", help="The client of a statement that names none.")
     ] = None,
@@ -79,10 +83,12 @@ def _show(proposal: "PropostaFontes") -> None:
     if trial.erro:
         paragraph(f"As it stands, it reads no row: {trial.erro}", "red")
     else:
-        scope = f"the {'sample' if trial.arquivo_inteiro else 'first'}: {trial.linhas:,} rows"
+        scope = "the sample's" if trial.arquivo_inteiro else "the first"
         counts = f"reads {trial.lidas:,}, skips {trial.ignoradas:,} and rejects {trial.rejeitadas:,}"
-        scope = scope.replace("sample:", "sample's").replace("first:", "first")
-        say(f"Of {scope}, it {counts}.", "bold green" if proposal.pronta else "bold yellow")
+        say(
+            f"Of {scope} {trial.linhas:,} rows, it {counts}.",
+            "bold green" if proposal.pronta else "bold yellow",
+        )
     for rejection in trial.rejeicoes:
         paragraph(f"  {rejection.linhas:,} from line {rejection.primeira_linha}: {rejection.motivo}")
     if any(doubt.chave == "campos.identificador_cliente" for doubt in proposal.duvidas):

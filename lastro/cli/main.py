@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lastro.cli import browser, credit, ledger, research, serve
+from lastro.cli import browser, credit, credit_init, ledger, research, serve
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_json, print_table, say
 from lastro.core.errors import UsageError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+credit.app.command()(credit_init.init)
 app.add_typer(credit.app, name="credit")
 app.add_typer(research.app, name="research")
 app.add_typer(browser.app, name="browser")

@@ -11,7 +11,7 @@ from lastro.core.settings import Settings
 from lastro.web.gate import Gate, failure
 from lastro.web.metrics import Measure, Metrics
 from lastro.web.readiness import Readiness
-from lastro.web.routes import chat, console, credit, health, ledger, local, messages
+from lastro.web.routes import chat, console, credit, credit_init, health, ledger, local, messages
 from lastro.web.service import Service
 
 _OFF: Any = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
@@ -34,7 +34,7 @@ def create_app(service: Service) -> FastAPI:
     # FastAPI's documentation pages load scripts from other hosts, so only /openapi.json is served.
     app = _Api(title="Lastro", version=version("lastro"), docs_url=None, redoc_url=None, telemetry=_OFF)
     app.state.service = service
-    for routes in (credit, chat, ledger, messages, health, local, console):
+    for routes in (credit, credit_init, chat, ledger, messages, health, local, console):
         app.include_router(routes.router)
     for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _failed)

@@ -119,14 +119,19 @@ KINDS = {
         ],
         [_STATUSES],
     ),
-    CURRENCY: _Kind("a moeda", lambda c: c.has_labels, [(lambda c: set(c.labels) <= _CURRENCIES, "tem moedas")]),
+    CURRENCY: _Kind(
+        "a moeda", lambda c: c.has_labels, [(lambda c: set(c.labels) <= _CURRENCIES, "tem moedas")]
+    ),
     TYPE: _Kind(
         "o tipo",
         lambda c: c.has_labels,
         [
             (lambda c: known_share(c, vocabulary.TYPES) >= 0.3, "tem tipos de evento conhecidos"),
             (lambda c: c.is_full and c.named(_TYPES), "tem poucos rótulos, e o nome é de tipo"),
-            (lambda c: c.is_full and _is_worded(c) and 1 < c.distinct <= len(c.cells) / 2, "tem poucos rótulos"),
+            (
+                lambda c: c.is_full and _is_worded(c) and 1 < c.distinct <= len(c.cells) / 2,
+                "tem poucos rótulos",
+            ),
         ],
         ["tipo tp$ type"],
     ),
@@ -135,7 +140,9 @@ KINDS = {
         _is_unique,
         [
             (
-                lambda c: c.named(_REFERENCES) or fold(c.name) == "id" or (c.named(_TRANSACTIONS) and c.named(_IDS)),
+                lambda c: (
+                    c.named(_REFERENCES) or fold(c.name) == "id" or (c.named(_TRANSACTIONS) and c.named(_IDS))
+                ),
                 "não repete valor, e o nome é de identificador",
             )
         ],
@@ -143,8 +150,15 @@ KINDS = {
 }
 _LAST_RESORT = _Kind(
     "o cliente",
-    lambda c: c.is_full and c.share(_CODE) >= MOST and not c.named(f"{_NOT_CLIENTS} contrat agenc cep banc bank"),
-    [(lambda c: 3 <= c.distinct <= MOST * len(c.cells), "é a única coluna restante com códigos que se repetem")],
+    lambda c: (
+        c.is_full and c.share(_CODE) >= MOST and not c.named(f"{_NOT_CLIENTS} contrat agenc cep banc bank")
+    ),
+    [
+        (
+            lambda c: 3 <= c.distinct <= MOST * len(c.cells),
+            "é a única coluna restante com códigos que se repetem",
+        )
+    ],
 )
 
 
@@ -186,12 +200,17 @@ def _choose(draft: Draft, name: str, kind: _Kind) -> None:
             return
 
 
+def _has_documents(column: Column) -> bool:
+    """Even if mistyped or mangled: as free text, a client's two spellings would be two clients."""
+    is_shaped = _is_document(column) or column.share(r"^(\d{11}|\d{14})$") >= MOST
+    return is_shaped or column.named("cpf cnpj") or column.documents >= 0.5
+
+
 def forms(draft: Draft) -> None:
     """How the client's and the date's columns are written."""
     client, date = draft.fields.get(CLIENT), draft.fields.get(DATE)
-    if client and client.filled and not (client.named("cpf cnpj") or client.documents >= 0.5 or _is_document(client)):
-        if client.share(r"^(\d{11}|\d{14})$") < MOST:
-            draft.state("tipo_identificador", "livre", "conteudo", f"{client.shown} não tem CPFs nem CNPJs")
+    if client and client.filled and not _has_documents(client):
+        draft.state("tipo_identificador", "livre", "conteudo", f"{client.shown} não tem CPFs nem CNPJs")
     if not date:
         return
     match date.date_forms:

@@ -15,7 +15,9 @@ from lastro.credit.parsing.cells import flags, plain
 
 GROUPS = {TYPE: ("tipos", vocabulary.TYPES), STATUS: ("status", vocabulary.STATUSES)}
 # Words that say how or where, and never reverse what the word before them means.
-_NEUTRAL = "de do da com por em no na via pix boleto ted cartao online loja nacional internacional mensal rotativo"
+_NEUTRAL = (
+    "de do da com por em no na via pix boleto ted cartao online loja nacional internacional mensal rotativo"
+)
 _FEWEST_STEPS, _NEARLY_ALL = 5, 0.9
 
 

@@ -20,7 +20,9 @@ from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.vocabulary import REQUIRED
 
 
-def propose(path: Path, address: str, client: str | None = None, model: Model | None = None) -> PropostaFontes:
+def propose(
+    path: Path, address: str, client: str | None = None, model: Model | None = None
+) -> PropostaFontes:
     """`address` is how the document names the file. One that cannot be read is an `UnreadableError`."""
     columns = columns_of(sample.first_look(path).rows)
     if not columns:
@@ -75,7 +77,9 @@ def _name_client(draft: Draft, client: str) -> None:
     cell = pa.array([printable(client)])
     if printable(client) != client or parse_clients(cell, "livre")[0].values.null_count:
         raise UsageError("cliente: a client's id has from 1 to 100 characters of plain text")
-    if several := next((c for c in draft.columns if c.documents >= 0.5 and c.distinct > 1 and c.is_full), None):
+    if several := next(
+        (c for c in draft.columns if c.documents >= 0.5 and c.distinct > 1 and c.is_full), None
+    ):
         problem = f"{several.shown} tem vários CPFs ou CNPJs, e todas as linhas irão para o cliente informado"
         draft.doubt("constantes", problem)
     draft.state(f"constantes.{CLIENT}", client, "informado", "vale para todas as linhas")
@@ -84,7 +88,9 @@ def _name_client(draft: Draft, client: str) -> None:
         draft.state("tipo_identificador", "livre", "conteudo", "o cliente informado não é um CPF nem um CNPJ")
 
 
-def _by_model(model: Model, path: Path, draft: Draft, before: Conferencia) -> tuple[Draft, Conferencia, list[str]]:
+def _by_model(
+    model: Model, path: Path, draft: Draft, before: Conferencia
+) -> tuple[Draft, Conferencia, list[str]]:
     try:
         proposed, refused = asking.with_proposal(draft, asking.ask(model, draft))
     except SourceError as error:
@@ -93,7 +99,11 @@ def _by_model(model: Model, path: Path, draft: Draft, before: Conferencia) -> tu
     if proposed.keys == draft.keys:
         return draft, before, warnings
     if (after := trial(path, proposed.mapping)).erro or (after.lidas <= before.lidas and before.lidas):
-        return draft, before, [*warnings, "a proposta do modelo não lê mais linhas da amostra, e foi recusada"]
+        return (
+            draft,
+            before,
+            [*warnings, "a proposta do modelo não lê mais linhas da amostra, e foi recusada"],
+        )
     return proposed, after, warnings
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,17 +39,25 @@ def read(path: Path, layout: Layout) -> Sample:
 
 def first_look(path: Path) -> Sample:
     """By the usual names if they serve, and else under whatever looks most like a header."""
-    for constants in ({}, {"identificador_cliente": ANY_CLIENT}):
-        with suppress(UnreadableError):
-            return read(path, Layout(Mapeamento.model_validate({"constantes": constants})))
-    try:
-        return read(path, scout := _Scout(None))
-    except UnreadableError:
-        if scout.offered and not (header := _likeliest(scout.offered)):
-            raise UnreadableError("nenhuma linha parece um cabeçalho, com o nome de cada coluna") from None
-        if not scout.offered:
-            raise
+    usual = ({}, {"constantes": {"identificador_cliente": ANY_CLIENT}})
+    scout = _Scout(None)
+    for layout in (*(Layout(Mapeamento.model_validate(keys)) for keys in usual), scout):
+        try:
+            if not _is_envelope((found := read(path, layout)).rows):
+                return found
+        except UnreadableError:
+            if layout is scout and not scout.offered:
+                raise
+    if not (header := _likeliest(scout.offered)):
+        raise UnreadableError("nenhuma linha parece um cabeçalho, com o nome de cada coluna")
     return read(path, _Scout(header))
+
+
+def _is_envelope(rows: pa.Table) -> bool:
+    """A JSON object passes for a row while the list in it is not known to hold events."""
+    cells = raw.cells(rows)[0] if len(rows) == 1 else {}
+    has_list = any(cell.startswith(raw.LITERAL + "[{") for cell in cells.values())
+    return has_list and not Layout(Mapeamento()).fits(list(cells))
 
 
 class _Scout(Layout):

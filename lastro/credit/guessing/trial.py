@@ -32,5 +32,7 @@ def trial(path: Path, mapping: Mapeamento) -> Conferencia:
         ignoradas=len(parts.skipped),
         rejeitadas=len(parts.rejected),
         arquivo_inteiro=read.whole,
-        rejeicoes=[Rejeicao(motivo=rows[0][1], linhas=len(rows), primeira_linha=rows[0][0]) for rows in commonest],
+        rejeicoes=[
+            Rejeicao(motivo=rows[0][1], linhas=len(rows), primeira_linha=rows[0][0]) for rows in commonest
+        ],
     )

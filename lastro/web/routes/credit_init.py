@@ -25,7 +25,9 @@ _BODY = {"multipart/form-data": {"schema": {"type": "object", "properties": _FOR
 
 
 @router.post(
-    "/init", response_model=PropostaFontes, openapi_extra={"requestBody": {"required": True, "content": _BODY}}
+    "/init",
+    response_model=PropostaFontes,
+    openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )
 async def propose_sources(request: Request, service: Served) -> Json:
     """Makes a sources document from one uploaded sample, and keeps nothing."""
