@@ -24,6 +24,9 @@ Campo = Literal[
     "contrato",
     "updated_at",
     "saldo_corrente",
+    "valor_credito",
+    "valor_debito",
+    "debito_credito",
 ]
 Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]+$")]
 
@@ -43,6 +46,7 @@ class Mapeamento(Contract):
     linhas_iguais: Literal["duplicadas", "distintas"] | None = None
     arquivos: Literal["sobrepostos", "incrementais"] = "sobrepostos"
     grupo_referencia: Name | None = None
+    clientes: Text | None = None
 
     @field_validator("timezone")
     @classmethod
@@ -79,4 +83,6 @@ class Mapeamento(Contract):
     def _has_one_origin_per_field(self) -> Self:
         if both := sorted(self.campos.keys() & self.constantes.keys()):
             raise ValueError(f"'{both[0]}' is in both 'campos' and 'constantes'")
+        if self.clientes and "identificador_cliente" in self.campos | self.constantes:
+            raise ValueError("'clientes' gives the client, so 'campos' and 'constantes' must not")
         return self

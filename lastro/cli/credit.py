@@ -46,13 +46,18 @@ OnlySource = Annotated[str | None, typer.Option("--source", metavar="ID", help="
 @app.command()
 def run(
     file: Annotated[
-        Path, typer.Argument(help="A sources file, or one events file (CSV, TSV, JSON, JSON Lines).")
+        Path,
+        typer.Argument(help="A sources file, or one events file: CSV, xlsx, JSON, Parquet, OFX or CNAB."),
     ],
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help=f"The planned checkpoint; now by default. {_TIME}")
     ] = None,
     source: Annotated[
         str | None, typer.Option(metavar="ID", help="The source of an events file; avulso by default.")
+    ] = None,
+    client: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The CPF or CNPJ whose statement or card bill the file is."),
     ] = None,
     dry_run: DryRun = False,
     handoffs: Handoffs = None,
@@ -61,10 +66,15 @@ def run(
     """Read what is new in each source and apply it. Exits 1 if a row or a source failed."""
     with clear_errors(as_json):
         from lastro.credit import request
-        from lastro.credit.sources_file import load_sources
+        from lastro.credit.sources_file import load_sources, statement
 
-        asked = request.update(load_sources(file, source), until, dry_run, handoffs)
+        given = file if client is None else statement(file, client)
+        asked = request.update(load_sources(given, source), until, dry_run, handoffs)
         arguments = _common(file, asked) | {"until": until, "source": source}
+        if client is not None:
+            from lastro.core.staging import stage
+
+            arguments["fontes"] = stage(given)
         result = _run("update_credit", asked, arguments, as_json)
     _finish(result, as_json)
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
+from typing import IO
 
 from lastro.core.errors import UnreadableError
 
@@ -58,9 +59,15 @@ def open_text(path: Path) -> io.TextIOWrapper:
     """Opens UTF-8, UTF-16, UTF-32 or Windows-1252, told by content, with every line ending as `\\n`."""
     with path.open("rb") as file:
         head = file.read(4096)
-    encoding = _encoding(head)
-    errors = "lastro-windows-1252" if encoding == "utf-8-sig" else "strict"
-    return path.open(encoding=encoding, errors=errors)
+    _encoding(head)  # a refusal leaves no file open
+    return as_text(path.open("rb"))
+
+
+def as_text(file: IO[bytes]) -> io.TextIOWrapper:
+    """The same for a file that is open, and can seek."""
+    encoding = _encoding(file.read(4096))
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding, "lastro-windows-1252" if encoding == "utf-8-sig" else "strict")
 
 
 def _encoding(head: bytes) -> str:

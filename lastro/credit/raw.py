@@ -23,6 +23,14 @@ LITERAL = "\x1e"
 NESTED = "\x1f"
 LINE = "\x1eline"
 PROBLEM = "\x1eproblem"
+# What a reader knows about a row. It travels in the row, which may be kept and parsed apart from its file.
+KIND = "\x1ekind"  # the kind of statement that it is from, which gives its sign a meaning
+INDICATOR = "\x1eindicator"  # the name of the column that says debit or credit
+SKIP = "\x1eskip"  # it is counted, and is no event
+TWIN = "\x1etwin"  # tells it from an equal row, where the running balance proves both
+PLACE = "\x1eplace"  # its sheet and row, where its line alone does not find it
+SPELLINGS = "\x1espellings"  # other ways to write its nosso_numero
+UNSTABLE = "\x1eunstable"  # the bank may give it another reference in its next export
 TOO_DEEP = f"o JSON passa do limite de {MAX_DEPTH} níveis"
 
 decoder = json.JSONDecoder(parse_float=LITERAL.__add__, parse_int=LITERAL.__add__, parse_constant=str)
@@ -37,9 +45,18 @@ def broken(text: str, problem: str) -> dict[str, str]:
 
 def as_given(cells: dict[str, str]) -> dict[str, str]:
     """A row's own cells. Only a broken row keeps its problem, which no mapping can mend."""
-    if cells.keys() == broken("", "").keys():
-        return cells
-    return {name: text for name, text in cells.items() if name != PROBLEM}
+    is_broken = [name for name in cells if not name.startswith(LITERAL)] == ["texto"]
+    return {name: text for name, text in cells.items() if name != PLACE and (is_broken or name != PROBLEM)}
+
+
+def marks(rows: pa.Table, name: str) -> pa.Array:
+    """One of the reader's columns, null in the rows that lack it."""
+    return rows[name].combine_chunks() if name in rows.column_names else pa.nulls(len(rows), pa.string())
+
+
+def with_column(rows: pa.Table, name: str, values: str | pa.Array) -> pa.Table:
+    column = pa.repeat(values, len(rows)) if isinstance(values, str) else values
+    return (rows.drop_columns([name]) if name in rows.column_names else rows).append_column(name, column)
 
 
 def table(rows: Sequence[Any], lines: Sequence[int]) -> pa.Table:
@@ -122,7 +139,7 @@ def restore(row: dict[str, str]) -> dict[str, Any]:
     """A row's cells as the JSON object that they came from."""
     restored: dict[str, Any] = {}
     for name, text in row.items():
-        if name != PROBLEM:
+        if not name.startswith(LITERAL):
             *parents, leaf = name.split(NESTED)
             place = restored
             for parent in parents:

@@ -15,6 +15,7 @@ from lastro.core.spool import Spool
 from lastro.core.times import EPOCH, in_utc, now
 from lastro.credit.fix import Fix
 from lastro.credit.odd_part import OddPart
+from lastro.credit.parsing.titles import Titles
 from lastro.credit.tally import Tally
 
 NO_FIRST_DATE, NO_LAST_DATE = 2**62, -(2**62)
@@ -65,6 +66,7 @@ class Source:
     fixes: list[Fix] = field(default_factory=list)
     approved: list[Any] = field(default_factory=list)  # the holds that this run releases
 
+    titles: Titles | None = None  # what its `clientes` lists
     read_began: datetime | None = None
     reads: list["Read"] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)

@@ -11,21 +11,24 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, get_args
 
+import pyarrow as pa
 from pydantic import ValidationError
 
-from data_contracts import credit_sources
 from data_contracts.base import dumps, loads
+from data_contracts.credit_mapping import Campo
 from data_contracts.credit_sources import Fonte, Fontes
 from lastro.core.errors import UnreadableError, UsageError
 from lastro.core.masking import printable
 from lastro.core.text import open_text
 from lastro.credit import raw
+from lastro.credit.parsing.clients import parse_clients
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.rows import RowParser
 from lastro.credit.reading.files import read_file
 from lastro.credit.source import CONFINED
 
 LONE_SOURCE = "avulso"
+_STATEMENT = "statement"  # the key that marks a staged document as one client's file
 MAX_CHARACTERS = 64 * 2**20
 _SOURCES_KEYS = re.compile(r'\s*[\[{/#].*?"(fontes|tipo_fonte|endpoint_ou_url)"\s*:', re.DOTALL)
 _MOST_PROBLEMS = 8
@@ -47,12 +50,40 @@ def confine(document: Any, folder: Path, *, lone: bool = False) -> dict[str, Any
     return {CONFINED: {"document": document, "folder": str(folder), "lone": lone}}
 
 
+def statement(file: str | Path, client: str) -> dict[str, Any]:
+    """One client's file, in the form that `load_sources` takes. It holds a CPF, so it is staged."""
+    return {_STATEMENT: {"file": str(user_path(file).absolute()), "client": client}}
+
+
+def lone_source(pattern: str, source: str | None, client: str | None, place: str) -> dict[str, Any]:
+    """Each client's statements have a source of their own, named by the digits that a masked CPF shows.
+
+    In a shared one, two clients' equal fees would look like one statement given to the wrong client.
+    """
+    entry = {
+        "id_fonte": LONE_SOURCE if source is None else source,
+        "tipo_fonte": "arquivo",
+        "endpoint_ou_url": pattern,
+    }
+    if client is None:
+        return entry
+    parsed, _ = parse_clients(pa.array([printable(client).strip()]), "cpf_cnpj")
+    if not (known := parsed.values[0].as_py()):
+        raise UsageError(f"{place}: {parsed.problems[0]}")
+    name = f"{LONE_SOURCE}-{known[3:9]}" if source is None else source
+    return entry | {"id_fonte": name, "constantes": {"identificador_cliente": known}}
+
+
 def is_sources_file(head: str) -> bool:
     return bool(_SOURCES_KEYS.match(head))
 
 
 def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None = None) -> SourcesFile:
     """`given` is a sources document, its path, or the path of one events file, which joins `source`."""
+    client = None
+    if isinstance(given, dict) and given.keys() == {_STATEMENT}:
+        named = given[_STATEMENT]
+        given, client = str(named["file"]), str(named["client"])
     if isinstance(given, dict) and given.keys() == {CONFINED}:
         sent = given[CONFINED]
         loaded = SourcesFile(
@@ -65,11 +96,12 @@ def load_sources(given: str | Path | dict[str, Any] | Fontes, source: str | None
         try:
             if path.is_fifo() or path.is_char_device():
                 raise UsageError(f"{given}: a pipe cannot be read twice; save it to a file first")
+            if not is_sources_file(head := _head(path)):
+                return _lone_file(path.resolve(), source, client, head)
+            if client is not None:
+                raise UsageError("--client goes with an events file; in a sources file, use constantes")
             with open_text(path) as file:
-                head = file.read(2**16)
-                if not is_sources_file(head):
-                    return _lone_file(path.resolve(), LONE_SOURCE if source is None else source, head)
-                text = head + file.read(MAX_CHARACTERS)
+                text = file.read(MAX_CHARACTERS + 1)
         except OSError as error:
             raise UsageError(f"{given}: {error.strerror}") from None
         except (UnreadableError, UnicodeError) as error:
@@ -88,9 +120,17 @@ def user_path(given: str | Path) -> Path:
     return path
 
 
-def _lone_file(path: Path, source: str, head: str) -> SourcesFile:
-    entry = {"id_fonte": source, "tipo_fonte": "arquivo", "endpoint_ou_url": str(path)}
-    document = validate({"fontes": [entry]}, "--source")
+def _head(path: Path) -> str:
+    """Empty for a file that is not text, which can only be one of events."""
+    try:
+        with open_text(path) as file:
+            return file.read(2**16)
+    except UnreadableError:
+        return ""
+
+
+def _lone_file(path: Path, source: str | None, client: str | None, head: str) -> SourcesFile:
+    document = validate({"fontes": [lone_source(str(path), source, client, "--client")]}, "--source")
     layout = Layout(document.fontes[0])
     try:
         with closing(read_file(path, layout, batch_rows=1000)) as batches:
@@ -169,4 +209,4 @@ def _explain(problem: Any) -> str:
 def _known_keys() -> set[str]:
     schemas = Fontes.model_json_schema()["$defs"].values()
     keys = {key for schema in schemas for key in schema["properties"]}
-    return keys | set(Fontes.model_fields) | set(get_args(credit_sources.Campo))
+    return keys | set(Fontes.model_fields) | set(get_args(Campo))

@@ -14,7 +14,7 @@ from lastro.core.database import reading
 from lastro.core.errors import ConflictError, SourceError, UnreadableError, UsageError
 from lastro.core.settings import Settings
 from lastro.core.text import open_text
-from lastro.credit import confinement, ownership, request, sources_file
+from lastro.credit import client_list, confinement, ownership, request, sources_file
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.reading.files import read_file
 from lastro.credit.source import Source
@@ -23,7 +23,7 @@ from lastro.service import uploads
 from lastro.web.forms import Form
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
-FIELDS = {"fontes": MAX_DOCUMENT_BYTES, "fonte": 1000}
+FIELDS = {"fontes": MAX_DOCUMENT_BYTES, "fonte": 1000, "cliente": 100}
 _ROWS_AT_ONCE = 10_000
 
 
@@ -52,17 +52,20 @@ def from_form(settings: Settings, form: Form) -> dict[str, Any]:
             documents.append(sources_file.parse(text, f"fontes: {name}"))
             (form.folder / name).unlink()
             names.remove(name)
-    source = form.fields.get("fonte")
+    source, client = form.fields.get("fonte"), form.fields.get("cliente")
     if len(documents) > 1:
         raise UsageError("fontes: send one sources document, as this field or as a file")
     if documents and source:
         raise UsageError("fonte: it goes with plain events files; a sources document names its own sources")
+    if documents and client:
+        raise UsageError("cliente: it goes with plain statements; in a sources document, use constantes")
     if not names:
         if not documents:
             raise UsageError("body: send at least one file, or a sources document in fontes")
         return from_document(settings, documents[0])
-    document = documents[0] if documents else _plain_document(source)
-    given = _checked(settings, sources_file.confine(document, form.folder, lone=not documents), names)
+    document = documents[0] if documents else _plain_document(source, client)
+    lone = not (documents or client)
+    given = _checked(settings, sources_file.confine(document, form.folder, lone=lone), names)
     uploads.flush(form.folder)
     return given
 
@@ -79,10 +82,12 @@ def _as_sources_file(path: Path) -> str | None:
         return None  # it is refused by name when it is tried as events
 
 
-def _plain_document(source: bytes | None) -> dict[str, Any]:
+def _plain_document(source: bytes | None, client: bytes | None) -> dict[str, Any]:
+    entry = sources_file.lone_source(
+        "**/*", None, client.decode(errors="replace") if client else None, "cliente"
+    )
     try:
-        name = source.decode() if source else sources_file.LONE_SOURCE
-        document = {"fontes": [{"id_fonte": name, "tipo_fonte": "arquivo", "endpoint_ou_url": "**/*"}]}
+        document = {"fontes": [entry | ({"id_fonte": source.decode()} if source else {})]}
         sources_file.validate(document, "fonte")
     except (UsageError, UnicodeDecodeError):
         raise UsageError("fonte: a source's id has up to 100 characters of plain UTF-8 text") from None
@@ -108,15 +113,19 @@ def _checked(settings: Settings, given: dict[str, Any], uploaded: set[str]) -> d
                 with _at(prefix):
                     confinement.check_connection(source, url, settings_of_it, secrets, settings)
                 used |= {str(Path(name)) for name in confinement.certificates(settings_of_it).values()}
+        with _at(f"{place}."):
+            lists = set(client_list.paths(source, settings))
+            client_list.titles(source, settings)
+        used |= lists
         if source.config.tipo_fonte == "arquivo":
-            used |= _check_files(settings, source, place, uploaded, plain=asked.lone_file)
+            used |= _check_files(settings, source, place, uploaded, lists, plain=asked.lone_file)
     if unused := sorted(uploaded - used):
         raise UsageError(f"arquivo: {unused[0]}: no source of the document reads it")
     return given
 
 
 def _check_files(
-    settings: Settings, source: Source, place: str, uploaded: set[str], *, plain: bool
+    settings: Settings, source: Source, place: str, uploaded: set[str], lists: set[str], *, plain: bool
 ) -> set[str]:
     """Among a glob's files in the set folder, an unreadable one holds back no other, as in any run."""
     pattern = source.config.endpoint_ou_url
@@ -125,7 +134,7 @@ def _check_files(
         if uploaded and not found:
             raise UnreadableError("nenhum arquivo enviado corresponde a ele")
     for name, path in found.items():
-        if name in uploaded or not glob.has_magic(pattern):
+        if name not in lists and (name in uploaded or not glob.has_magic(pattern)):
             with _at(f"arquivo: {name}: "):
                 _read_through(path, Layout(source.mapping), plain=plain)
     return set(found)

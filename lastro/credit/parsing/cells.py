@@ -37,7 +37,12 @@ class Parsed:
     def take(self, indices: Any) -> "Parsed":
         return Parsed(self.values.take(indices), self.problems.take(indices))
 
-    def refusing(self, wrong: pa.Array, problem: str) -> "Parsed":
+    def where(self, chosen: pa.Array, others: "Parsed") -> "Parsed":
+        return Parsed(
+            pc.if_else(chosen, self.values, others.values), pc.if_else(chosen, self.problems, others.problems)
+        )
+
+    def refusing(self, wrong: pa.Array, problem: str | pa.Array) -> "Parsed":
         if not pc.any(wrong).as_py():
             return self
         wrong = wrong.fill_null(False)

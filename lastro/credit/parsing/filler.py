@@ -14,8 +14,8 @@ TOTAL = r"(?i)^(sub-? ?)?(total|totais|soma)( geral| d[aeo]s? [^:]{1,40})? *(:.*
 EVENT_FIELDS = ("identificador_cliente", "data_evento", "tipo_evento")
 
 
-def without_filler(rows: pa.Table, titles: Mapping[str, str], deciding: Sequence[str]) -> pa.Table:
-    """`titles` is the header by column name, and `deciding` names the columns of `EVENT_FIELDS`."""
+def without_filler(rows: pa.Table, titles: Mapping[str, str]) -> pa.Table:
+    """Less the empty rows and the repeated header. `titles` is the header by column name."""
     present = {name: title for name, title in titles.items() if name in rows.column_names}
     whole = np.ones(len(rows), bool)
     if raw.PROBLEM in rows.column_names:
@@ -26,13 +26,14 @@ def without_filler(rows: pa.Table, titles: Mapping[str, str], deciding: Sequence
             text = pc.utf8_trim(rows[name].fill_null(""), PADDING + '"')
             empty &= flags(pc.equal(text, ""))
             repeated &= flags(pc.equal(text, title))
-    filler = empty | repeated | (_totals(rows, list(present), deciding) if present else False)
+    filler = empty | repeated
     return rows.filter(~filler) if filler.any() else rows
 
 
-def _totals(rows: pa.Table, names: Sequence[str], deciding: Sequence[str]) -> NDArray[np.bool_]:
-    """A total says so in some cell, and has no client, date or type."""
-    found = np.full(len(rows), bool(deciding))
+def totals(rows: pa.Table, deciding: Sequence[str]) -> NDArray[np.bool_]:
+    """A total says so in some cell, and has nothing else in `deciding`, the columns of `EVENT_FIELDS`."""
+    names = [name for name in rows.column_names if not name.startswith(raw.LITERAL)]
+    found = np.full(len(rows), bool(deciding) and set(deciding) <= set(names))
     for name in deciding:
         if found.any():
             found &= flags(matches(trimmed(rows[name]), f"^$|{TOTAL}"))

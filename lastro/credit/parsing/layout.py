@@ -12,11 +12,14 @@ from lastro.credit.parsing.cells import trimmed
 from lastro.credit.parsing.vocabulary import COLUMNS, HOUR_COLUMNS, REQUIRED
 
 HOUR = "hora"  # no field of its own: it completes data_evento
+CLIENT, TYPE, AMOUNT, BALANCE = "identificador_cliente", "tipo_evento", "valor_evento", "saldo_corrente"
+CREDIT, DEBIT, INDICATOR = "valor_credito", "valor_debito", "debito_credito"
 _LONGEST_NAME = 500
 
 
 class Layout:
     def __init__(self, mapping: Mapeamento) -> None:
+        self.mapping = mapping
         self._constants = {str(field): raw.cell(value) for field, value in mapping.constantes.items()}
         self.named = {str(field): column for field, column in mapping.campos.items()}
         cursor = mapping.campo_referencia
@@ -44,13 +47,43 @@ class Layout:
         if dates := found.get("data_evento"):
             wanted = _hour_names(folded[dates[0]])
             found[HOUR] = [n for want in wanted if want not in taken for n in folded if folded[n] == want]
+        has_one_amount = found.get(AMOUNT) or AMOUNT in self._constants or AMOUNT in self.named
+        both = found.get(CREDIT) and found.get(DEBIT)
+        if not self.named.keys() & {CREDIT, DEBIT} and (has_one_amount or not both):
+            found[CREDIT] = found[DEBIT] = []
         return {field: columns for field, columns in found.items() if columns}
+
+    @property
+    def has_one_client(self) -> bool:
+        return CLIENT in self._constants
+
+    @property
+    def states_signs(self) -> bool:
+        return bool(self.mapping.tipos.keys() & {"+", "-"})
+
+    @property
+    def states_type(self) -> bool:
+        return TYPE in self.named or TYPE in self._constants
 
     def missing(self, names: Iterable[str]) -> list[str]:
         """The required or mapped fields that none of these columns holds."""
-        found = self.locate(names)
-        wanted = dict.fromkeys((*REQUIRED, *self.named))
-        return [field for field in wanted if field not in found and field not in self._constants]
+        names = list(names)
+        found = {*self.locate(names), *self._constants}
+        if found & {CREDIT, DEBIT}:
+            found.add(AMOUNT)
+        signed = self.states_signs or raw.KIND in names or found & {CREDIT, DEBIT, INDICATOR, BALANCE}
+        if signed and TYPE not in self.named:
+            found.add(TYPE)
+        if self.mapping.clientes:
+            found.add(CLIENT)
+        return [field for field in dict.fromkeys((*REQUIRED, *self.named)) if field not in found]
+
+    def lacks(self, titles: Iterable[str]) -> list[str]:
+        """What a header lacks for good: the rows under it may yet show what their signs mean."""
+        return [field for field in self.missing(titles) if field != TYPE or TYPE in self.named]
+
+    def may_be_statement(self, names: Iterable[str]) -> bool:
+        return self.has_one_client or not (self.states_type or TYPE in self.locate(names))
 
     def fits(self, names: Sequence[str]) -> bool:
         return not set(self.missing(names)) & set(REQUIRED)

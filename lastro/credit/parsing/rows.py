@@ -1,10 +1,9 @@
 """Raw rows become events, rejections or skipped rows."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +15,7 @@ from lastro.core.masking import quote
 from lastro.core.text import fold
 from lastro.credit import raw
 from lastro.credit.model import CONFIRMED, IGNORE, LIMIT, NO_STAMP
-from lastro.credit.parsing import amounts, vocabulary
+from lastro.credit.parsing import amounts, signs, titles, vocabulary
 from lastro.credit.parsing.cells import (
     BadCellError,
     Parsed,
@@ -26,11 +25,15 @@ from lastro.credit.parsing.cells import (
     matches,
     optional,
     plain,
+    trimmed,
     unguarded,
 )
 from lastro.credit.parsing.clients import parse_clients
 from lastro.credit.parsing.dates import DateColumn, with_hours
-from lastro.credit.parsing.layout import HOUR, Layout
+from lastro.credit.parsing.labels import parse_labels
+from lastro.credit.parsing.layout import AMOUNT, BALANCE, CLIENT, CREDIT, DEBIT, HOUR, INDICATOR, TYPE, Layout
+from lastro.credit.parsing.movements import AmountColumns
+from lastro.credit.parsing.statement_words import BANK_IDS
 
 _WITHOUT_AMOUNT = ["atraso", "renegociacao"]
 _KEPT_AS_TEXT = ("identificador_cliente", "referencia_externa", "descricao", "contrato")
@@ -53,7 +56,7 @@ class RowParser:
 
     def __init__(self, mapping: Mapeamento, whole: Callable[[], Iterable[pa.Table]]) -> None:
         self._mapping, self._whole, self._layout = mapping, whole, Layout(mapping)
-        self._separator = cache(lambda: amounts.column_separator(self._cells("valor_evento")))
+        self._money = AmountColumns(self._layout, whole)
         self._dates = DateColumn(partial(self._cells, "data_evento"), mapping.timezone, mapping.formato_data)
         self._stamps = DateColumn(partial(self._cells, "updated_at"), mapping.timezone, mapping.formato_data)
 
@@ -70,13 +73,13 @@ class RowParser:
     def parse(self, batch: pa.Table) -> Sorted:
         text = partial(self._text, batch)
         client, doubtful = parse_clients(text("identificador_cliente"), self._mapping.tipo_identificador)
+        if self._mapping.clientes:
+            client = titles.explained(client, batch, pc.equal(text(CLIENT), ""))
         date, timed = self._dates.parse(text("data_evento"))
-        kind = _labels(text("tipo_evento"), self._mapping.tipos, vocabulary.TYPES, "tipos")
-        status = _labels(
+        status = parse_labels(
             text("status_evento"), self._mapping.status, vocabulary.STATUSES, "status", CONFIRMED
         )
-        written = text("valor_evento")
-        amount = self._amounts(written, kind.values)
+        kind, amount, written = self._types_and_amounts(batch)
         beside_amount = amounts.written_currencies(pc.if_else(amount.values.is_valid(), written, ""))
         fields = {
             "client": ("identificador_cliente", client),
@@ -85,7 +88,7 @@ class RowParser:
             "amount": ("valor_evento", amount),
             "currency": ("moeda", _currencies(text("moeda"), beside_amount)),
             "status": ("status_evento", status),
-            "reference": ("referencia_externa", _references(text("referencia_externa"))),
+            "reference": ("referencia_externa", _references(self._reference_cells(batch, date))),
             "stamp": ("updated_at", self._update_times(text("updated_at"))),
         }
         rows = pa.table(
@@ -93,22 +96,27 @@ class RowParser:
             | {
                 "description": _free_text(text("descricao")),
                 "contract": _free_text(unguarded(text("contrato"))),
-                "balance": _free_text(text("saldo_corrente")),
+                "balance": self._balances(batch),
                 "timed": timed,
                 "line": batch[raw.LINE],
             }
         )
         reasons = _reasons(map(self._explained, fields.values()), len(batch))
         skipped = flags(pc.equal(kind.values, IGNORE)) | flags(pc.equal(status.values, IGNORE))
+        if raw.SKIP in batch.column_names:
+            skipped |= flags(batch[raw.SKIP].is_valid())
         if raw.PROBLEM in batch.column_names:
             reasons = pc.coalesce(batch[raw.PROBLEM].combine_chunks(), reasons)
+        if raw.PLACE in batch.column_names:
+            placed = pc.binary_join_element_wise(raw.marks(batch, raw.PLACE), reasons, ": ")
+            reasons = pc.coalesce(placed, reasons)
         rejected = flags(reasons.is_valid()) & ~skipped
         accepted = ~rejected & ~skipped
         return Sorted(
             events=rows.filter(accepted),
             rejected=rows.append_column("reason", reasons).filter(rejected),
             skipped=rows.filter(skipped),
-            rejected_raw=batch.filter(rejected),
+            rejected_raw=self._kept(batch.filter(rejected)),
             doubtful_lines=np.asarray(batch[raw.LINE])[doubtful & accepted].tolist(),
         )
 
@@ -126,13 +134,81 @@ class RowParser:
 
     @cached_property
     def _absent(self) -> list[str]:
-        return self._layout.missing({name for batch in self._whole() for name in batch.column_names})
+        return self._layout.missing(self._names)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name for batch in self._whole() for name in batch.column_names}
+
+    def _has_labels(self, batch: pa.Table) -> bool:
+        """In JSON, a batch may lack a field that other batches have."""
+        locate = self._layout.locate
+        return self._layout.states_type or TYPE in locate(batch.column_names) or TYPE in locate(self._names)
+
+    def _types_and_amounts(self, batch: pa.Table) -> tuple[Parsed, Parsed, pa.Array]:
+        """Also the amounts as they are written."""
+        labels, found = self._text(batch, TYPE), self._layout.locate(batch.column_names)
+        stated, has_labels = self._mapping.tipos, self._has_labels(batch)
+        kind = parse_labels(labels, stated, vocabulary.TYPES, "tipos")
+        stamps, split = raw.marks(batch, raw.KIND), CREDIT in found or DEBIT in found
+        told = self._layout.states_signs
+        if has_labels and not (split or told or stamps.null_count < len(batch)):
+            written = self._text(batch, AMOUNT)
+            return kind, self._amounts(written, kind.values), written
+
+        if not has_labels:
+            shown = signs.ACCOUNT if split or BALANCE in found or INDICATOR in found else signs.UNCLEAR
+            stamps = stamps.fill_null(shown)
+        elif told:
+            stamps = pc.coalesce(stamps, pc.if_else(kind.problems.is_valid(), signs.UNCLEAR, None))
+        by_sign = pc.and_(stamps.is_valid(), pc.not_equal(stamps.fill_null(""), signs.LABELLED))
+        moved = self._money.movements(batch)
+        # Among a bank's own labels, one of ours is a coincidence: its "Pagamento" is money going out.
+        own = kind if self._layout.states_type else parse_labels(labels, stated, {}, "tipos")
+        signed = signs.types_of(moved, stamps, stated, own.values)
+        amount = signs.sizes_of(moved, stamps, own.where(by_sign, kind).values)
+        kind = signed.where(by_sign, kind)
+        if not split:
+            amount = amount.where(by_sign, self._amounts(self._text(batch, AMOUNT), kind.values))
+        return kind, amount, moved.written
+
+    def _kept(self, rejected: pa.Table) -> pa.Table:
+        """Apart from its file, a row that lacks its type must not pass for a statement's."""
+        if (
+            len(rejected)
+            and self._has_labels(rejected)
+            and self._layout.locate(rejected.column_names).keys() & {BALANCE, CREDIT, DEBIT, INDICATOR}
+        ):
+            lacking = pc.if_else(pc.equal(self._text(rejected, TYPE), ""), signs.LABELLED, None)
+            return raw.with_column(rejected, raw.KIND, pc.coalesce(raw.marks(rejected, raw.KIND), lacking))
+        return rejected
+
+    def _reference_cells(self, batch: pa.Table, date: Parsed) -> pa.Array:
+        """A bank gives a refund the id of what it refunds, so a statement's id goes with its day and side."""
+        cells = self._text(batch, "referencia_externa")
+        if raw.KIND not in batch.column_names or "referencia_externa" in self._layout.locate(
+            batch.column_names
+        ):
+            return cells
+        if not (name := next((name for name in batch.column_names if fold(name) in BANK_IDS), None)):
+            return cells
+        ids = unguarded(trimmed(raw.marks(batch, name)))
+        day = date.values.cast(pa.timestamp("us")).cast(pa.date32()).cast(pa.string())
+        side = pc.if_else(pc.less(self._money.movements(batch).cents.values, 0), "-", "+")
+        whole = pc.binary_join_element_wise(day, side, pc.ascii_ltrim(ids, "0"), "/")
+        is_an_id = pc.and_(matches(ids, r"^0*[1-9A-Za-z][-\w]{7,99}$"), matches(ids, "[0-9]"))
+        is_a_statement = pc.not_equal(raw.marks(batch, raw.KIND), signs.LABELLED)
+        return pc.if_else(pc.and_(is_an_id, is_a_statement), whole, "").fill_null("")
+
+    def _balances(self, batch: pa.Table) -> pa.Array:
+        cells = _free_text(self._text(batch, BALANCE))
+        if raw.TWIN not in batch.column_names:
+            return cells
+        return pc.coalesce(pc.binary_join_element_wise(cells, raw.marks(batch, raw.TWIN), " #"), cells)
 
     def _amounts(self, cells: pa.Array, kinds: pa.Array) -> Parsed:
         needless = pc.and_(pc.equal(optional(cells), ""), pc.is_in(kinds, pa.array(_WITHOUT_AMOUNT)))
-        cents = amounts.parse_amounts(
-            pc.if_else(needless, "0", cells), self._mapping.separador_decimal, self._separator
-        )
+        cents = self._money.plain(pc.if_else(needless, "0", cells))
         negative_limit = pc.and_(pc.equal(kinds, LIMIT), pc.less(cents.values, 0))
         return cents.refusing(negative_limit, "um limite não pode ser negativo")
 
@@ -140,30 +216,6 @@ class RowParser:
         stamps, _ = self._stamps.parse(cells)
         empty = pc.equal(cells, "")
         return Parsed(pc.if_else(empty, NO_STAMP, stamps.values), pc.if_else(empty, None, stamps.problems))
-
-
-def _labels(
-    cells: pa.Array, stated: Mapping[str, str], usual: dict[str, str], key: str, default: str | None = None
-) -> Parsed:
-    known: dict[str, str | None] = dict(usual)
-    meanings = defaultdict(set)
-    for label, meaning in stated.items():
-        meanings[_label_key(label)].add(meaning)
-    for folded, meant in meanings.items():  # `C+` and `C-` must be written exactly
-        known[folded] = meant.pop() if len(meant) == 1 else None
-
-    def parse(label: str) -> str:
-        if ours := stated.get(label) or known.get(_label_key(label)) or (None if label else default):
-            return ours
-        raise BadCellError(f"rótulo desconhecido {quote(label)}; mapeie-o em {key}" if label else "vazio")
-
-    return each_distinct(plain(cells), parse, pa.string())
-
-
-def _label_key(label: str) -> str:
-    """A spreadsheet writes the code `01` as `1`, and a data frame as `1.0`."""
-    code = re.fullmatch(r"0*([0-9]{1,20})(\.0)?", label)
-    return code[1] if code else fold(label)
 
 
 def _currencies(cells: pa.Array, beside_amount: pa.Array) -> Parsed:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TextIO
 
 import numpy as np
@@ -12,43 +12,50 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lastro.core.errors import UnreadableError
-from lastro.core.masking import mask_client, printable, quote
-from lastro.core.text import fold
 from lastro.credit import raw
 from lastro.credit.parsing.cells import PADDING, matches, trimmed
-from lastro.credit.parsing.filler import EVENT_FIELDS, TOTAL, without_filler
+from lastro.credit.parsing.filler import TOTAL
 from lastro.credit.parsing.layout import Layout
+from lastro.credit.reading.headers import MAX_LINES_ABOVE_HEADER, Candidate, Header, find_header, next_header
 from lastro.credit.reading.lines import Lines
 
-MAX_LINES_ABOVE_HEADER = 100
 MAX_LINES_IN_A_ROW = 100
 _SEPARATORS = ",;\t|"
-_MAY_BE_CUT = ("descricao", "contrato", "saldo_corrente")
+_WITHOUT_DIGITS = re.compile(r"^[^\n0-9]+\n", re.MULTILINE)
 _SPLIT_AMOUNT = r"[^,.]*[0-9](\.[0-9]{3})*,[0-9]{1,2}"
 
 csv.field_size_limit(max(csv.field_size_limit(), raw.MAX_LINE_CHARACTERS * MAX_LINES_IN_A_ROW))
 
 
-@dataclass(frozen=True)
-class _Header:
-    separator: str
-    titles: dict[str, str]  # by column name, which is the title made distinct
-    shortest_row: int  # a row may leave out the trailing columns that decide nothing
-    deciding: list[str]  # the columns of the client, the date and the type
-    amount: int | None  # the amount's position, where a comma in it would split it
-
-
-def read_delimited(file: TextIO, layout: Layout, chunk_size: int) -> Iterator[pa.Table]:
+def read_delimited(file: TextIO, layout: Layout, chunk_size: int) -> Iterator[tuple[Header, pa.Table]]:
+    header = find_header(_header_candidates(Lines(file)), layout)
+    file.seek(0)
     lines = Lines(file)
-    header = _find_header(lines, layout)
+    while lines.number <= header.line:
+        lines.line()
+    has_sections = layout.may_be_statement(header.titles)
+    if has_sections:  # even with no rows, it must be a header that could make events
+        yield header, raw.table([dict.fromkeys(header.titles, "")], [header.line])
     for first, text in lines.chunks(chunk_size):
-        rows = _regular(text, first, header)
-        if rows is None:
-            rows = _irregular(text, first, header, lines)
-        yield without_filler(rows, header.titles, header.deciding)
+        start = 0
+        for found in _WITHOUT_DIGITS.finditer(text) if has_sections else ():
+            cells = _split(found[0], header.separator) or []
+            if following := next_header(Candidate(first, header.separator, cells), layout):
+                above = text[start : found.start()]
+                if above:
+                    yield header, _rows(above, first, header, None)
+                first, start = first + above.count("\n") + 1, found.end()
+                header = replace(following, line=first - 1)
+        if rest := text[start:]:
+            yield header, _rows(rest, first, header, lines)
 
 
-def _header_candidates(lines: Lines) -> Iterator[tuple[int, str, list[str]]]:
+def _rows(text: str, first: int, header: Header, more: Lines | None) -> pa.Table:
+    rows = _regular(text, first, header)
+    return _irregular(text, first, header, more) if rows is None else rows
+
+
+def _header_candidates(lines: Lines) -> Iterator[Candidate]:
     """Each line under each separator. One that ends inside quotes is also tried with those that follow."""
     unfinished = dict.fromkeys(_SEPARATORS, "")
     while lines.number <= MAX_LINES_ABOVE_HEADER and (line := lines.line()):
@@ -64,50 +71,7 @@ def _header_candidates(lines: Lines) -> Iterator[tuple[int, str, list[str]]]:
                         f"linha {lines.number - 1}: passa do limite de {raw.MAX_COLUMNS} colunas"
                     )
                 else:
-                    yield lines.number - 1, separator, [printable(f.strip(PADDING)) for f in fields]
-
-
-def _find_header(lines: Lines, layout: Layout) -> _Header:
-    """The first line that names every field, under whichever separator makes it do so."""
-    nearest: tuple[tuple[int, int], int, list[str]] | None = None
-    for number, separator, titles in _header_candidates(lines):
-        if not (missing := layout.missing(titles)):
-            return _header(separator, titles, layout)
-        distance = (len(missing), -len(titles))
-        if nearest is None or distance < nearest[0]:
-            nearest = (distance, number, titles)
-    if nearest is None:
-        raise UnreadableError(
-            f"o arquivo está vazio, ou sem cabeçalho nas primeiras {MAX_LINES_ABOVE_HEADER} linhas"
-        )
-    _, number, titles = nearest
-    raise UnreadableError(
-        f"nenhum cabeçalho tem a coluna de {layout.describe(layout.missing(titles))}; "
-        f"a linha {number} traz {mask_client(', '.join(quote(title) for title in titles[:20]))}; "
-        "indique as colunas em campos"
-    )
-
-
-def _header(separator: str, titles: list[str], layout: Layout) -> _Header:
-    located = layout.locate(titles)
-    used = {field: columns[0] for field, columns in located.items()}
-    for field, title in used.items():
-        alike = [other for other in located[field] if fold(other) == fold(title)]
-        if (titles.count(title) > 1 or len(alike) > 1) and field not in _MAY_BE_CUT:
-            raise UnreadableError(f"o cabeçalho repete a coluna {quote(title)} ({field}); renomeie uma delas")
-    names = [
-        t if t and titles.index(t) == i else f"{t} (coluna {i + 1})".strip() for i, t in enumerate(titles)
-    ]
-    if len(set(names)) < len(names):
-        raise UnreadableError("o cabeçalho repete colunas; renomeie-as")
-    needed = [titles.index(title) + 1 for field, title in used.items() if field not in _MAY_BE_CUT]
-    return _Header(
-        separator,
-        dict(zip(names, titles, strict=True)),
-        shortest_row=max(needed, default=1),
-        deciding=[used[field] for field in EVENT_FIELDS if field in used],
-        amount=titles.index(used["valor_evento"]) if separator == "," and "valor_evento" in used else None,
-    )
+                    yield Candidate(lines.number - 1, separator, fields)
 
 
 def _split(line: str, separator: str) -> list[str] | None:
@@ -117,7 +81,7 @@ def _split(line: str, separator: str) -> list[str] | None:
     return fields if reader.line_num == 1 else None
 
 
-def _regular(text: str, first: int, header: _Header) -> pa.Table | None:
+def _regular(text: str, first: int, header: Header) -> pa.Table | None:
     """The chunk's rows if each is one whole line with every column, else None."""
     if ' "' in text and re.search(f'[{header.separator}\n] +"', "\n" + text):
         return None  # Arrow would keep a quote that follows a space
@@ -147,7 +111,7 @@ def _regular(text: str, first: int, header: _Header) -> pa.Table | None:
     return rows.drop_columns(trailing).append_column(raw.LINE, pa.array(np.arange(first, first + len(rows))))
 
 
-def _irregular(text: str, first: int, header: _Header, more: Lines) -> pa.Table:
+def _irregular(text: str, first: int, header: Header, more: Lines | None) -> pa.Table:
     lines = [line + "\n" for line in text.split("\n")]
     lines[-1] = lines[-1][:-1]
     if not lines[-1]:
@@ -169,13 +133,13 @@ def _irregular(text: str, first: int, header: _Header, more: Lines) -> pa.Table:
     return raw.table(rows, numbers)
 
 
-def _spanning(lines: list[str], at: int, header: _Header, more: Lines) -> tuple[list[str] | None, int]:
+def _spanning(lines: list[str], at: int, header: Header, more: Lines | None) -> tuple[list[str] | None, int]:
     """A row with line breaks in a quoted field. A stray quote must not swallow the rows after it."""
 
     def following() -> Iterator[str]:
         for index in range(at, at + MAX_LINES_IN_A_ROW):
             if index == len(lines):
-                if not (line := more.line()):
+                if not (more and (line := more.line())):
                     return
                 lines.append(line)
             yield lines[index]
@@ -193,7 +157,7 @@ def _spanning(lines: list[str], at: int, header: _Header, more: Lines) -> tuple[
     return (fields, reader.line_num) if fits and like_rows < 2 else (None, 1)
 
 
-def _row(fields: list[str], written: str, header: _Header) -> dict[str, str]:
+def _row(fields: list[str], written: str, header: Header) -> dict[str, str]:
     width = len(header.titles)
     if len(fields) > width:
         cents = "" if header.amount is None else ",".join(fields[header.amount : header.amount + 2])
@@ -203,7 +167,8 @@ def _row(fields: list[str], written: str, header: _Header) -> dict[str, str]:
     else:
         fits = len(fields) >= (header.shortest_row if written.endswith("\n") else width)  # else torn, maybe
         if not fits and len(fields) <= 2 and re.match(TOTAL, fields[0].strip(PADDING)):
-            return {}
+            figure = {header.amount_column: fields[1]} if header.amount_column and fields[1:] else {}
+            return dict.fromkeys(header.titles, "") | figure | {next(iter(header.titles)): fields[0]}
     if not fits:
         return raw.broken(
             written.rstrip("\n"), f"a linha tem {len(fields)} colunas e o cabeçalho tem {width}"

@@ -1,5 +1,6 @@
 """Stage 2 for files: which are new or changed, and their rows."""
 
+import hashlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -10,8 +11,12 @@ import pyarrow as pa
 from lastro.core import progress
 from lastro.core.errors import ContractError, SourceError, UnreadableError
 from lastro.core.masking import printable
-from lastro.credit import confinement, raw
+from lastro.core.spool import Spool
+from lastro.credit import client_list, confinement, raw
+from lastro.credit.parsing import checks
 from lastro.credit.parsing.layout import Layout
+from lastro.credit.parsing.notes import Notes
+from lastro.credit.parsing.titles import Titles, with_owners
 from lastro.credit.reading import files
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source, fingerprint
@@ -25,8 +30,13 @@ def collect_files(run: Run, source: Source) -> None:
         found = _matches(run, source)
         if not found:
             run.warn(source.id, f"nenhum arquivo corresponde a {source.config.endpoint_ou_url}")
+    others = (
+        [*client_list.paths(source, run.settings).values(), *filter(None, [source.path])] if found else []
+    )
+    if found:
+        client_list.titles(source, run.settings)  # if it is unreadable, that is said once
     for name, path in found.items():
-        if source.path and path.samefile(source.path):
+        if any(map(path.samefile, others)):
             continue
         try:
             before = files.state(path)
@@ -65,6 +75,9 @@ def take(run: Run, source: Source, name: str, digest: str, tables: Callable[[], 
     """Reads a file unless its content has been stored under this mapping, by this name or a new one."""
     if any(hold.name == name for hold in source.approved):
         return
+    notes = Notes()
+    if titles := client_list.titles(source, run.settings):
+        digest, tables = _with_clients(run, digest, tables(), titles, notes)
     known = source.files.get(name)
     previous = known or source.contents.get(digest)
     content = digest, fingerprint(source.mapping)
@@ -89,9 +102,28 @@ def take(run: Run, source: Source, name: str, digest: str, tables: Callable[[], 
         read.dates_from(withheld.read_at)
     for table in tables():
         _check(table)
+        notes.gather(table)
         read.raw.append(table)
         progress.report("Collect", len(table))
+    for warning in (
+        *notes.warnings,
+        *checks.mismatches(read.raw.tables, notes.stated, Layout(source.mapping)),
+    ):
+        run.warn(source.id, f"{name}: {warning}")
     source.reads.append(read)
+
+
+def _with_clients(
+    run: Run, digest: str, tables: Iterable[pa.Table], titles: Titles, notes: Notes
+) -> tuple[str, Callable[[], Iterable[pa.Table]]]:
+    """Its own rows' clients are part of a file's content, so it is read again when one of them changes."""
+    content, filled = hashlib.sha256(digest.encode()), Spool(run.folder)
+    for table in tables:
+        notes.gather(table)
+        owners = titles.owners(table)
+        content.update("".join(f"{client}\0{contract}\0" for client, contract in owners).encode())
+        filled.append(with_owners(table, owners))
+    return content.hexdigest(), filled.tables
 
 
 def _check(table: pa.Table) -> None:

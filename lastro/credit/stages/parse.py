@@ -2,8 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -11,17 +13,19 @@ import pyarrow.compute as pc
 
 from data_contracts.credit_mapping import Mapeamento
 from lastro.core import progress
-from lastro.core.errors import ContractError
+from lastro.core.errors import ContractError, SourceError
 from lastro.core.partition import rebatch
 from lastro.core.text import fold
-from lastro.credit import fix, raw
+from lastro.credit import client_list, fix, raw
 from lastro.credit.model import NO_LINE, Outcome, item_id
-from lastro.credit.parsing.layout import Layout
+from lastro.credit.parsing.layout import CLIENT, Layout
 from lastro.credit.parsing.rows import RowParser, Sorted
+from lastro.credit.parsing.titles import Titles
 from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import identity
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source, fingerprint
+from lastro.credit.stages.recognise import recognise
 from lastro.credit.store import holds, reads, rejections
 
 _GATED = {
@@ -37,8 +41,9 @@ _GATED = {
 def parse_source(run: Run, source: Source) -> None:
     """A batch that breaks the suite fails its source, and nothing of that source is stored."""
     source.reads[:0] = _corrected(run, source) if run.request.fix else _retaken(run, source)
-    for read in source.reads:
+    for place, read in enumerate(source.reads):
         read.fixes = [] if read.retaken else [one for one in source.fixes if one.reaches(read.lineage)]
+        recognise(run, read, source.reads[:place])
         _parse(run, read)
     with run.store.reading() as connection:
         released = [holds.load(connection, hold, run.folder) for hold in source.approved]
@@ -92,27 +97,53 @@ def _corrected(run: Run, source: Source) -> list[Read]:
 
 
 def _retaken(run: Run, source: Source) -> list[Read]:
-    """Kept rejections that no read of this run covers, if the mapping has changed or this is a replay."""
+    """Kept rejections that no read of this run covers: in a replay, or under a new mapping or client."""
     if run.request.kind == "backfill" or run.request.lone_file:  # a lone file's defaults correct no mapping
         return []
     covered = {read.name for read in source.reads if read.digest} | {hold.name for hold in source.approved}
     tried = None if run.request.kind == "replay" else fingerprint(source.mapping)
     found: dict[int, Read] = {}
+    titles = None
+    with suppress(SourceError):  # stage 2 has said why
+        titles = client_list.titles(source, run.settings)
     with run.store.reading() as connection:
-        for rows in rejections.kept(connection, source.id, tried, run.settings.batch_rows):
-            uncovered = (row for row in rows if row.name not in covered)
+        for rows in rejections.kept(
+            connection, source.id, None if titles else tried, run.settings.batch_rows
+        ):
+            owners = _new_owners(rows, titles) if titles else {}
+            uncovered = (
+                row
+                for row in rows
+                if row.name not in covered and (row.fingerprint != tried or row.id in owners)
+            )
             for read_id, group in groupby(uncovered, lambda row: row.read_id):
                 kept = list(group)
                 read = found.setdefault(read_id, Read(source.id, kept[0].name, source.mapping, run.folder))
                 read.lineage = kept[0].lineage
                 read.dates_from(kept[0].read_at)
                 read.retaken += [row.id for row in kept]
-                cells = [json.loads(row.cells) | _still_ambiguous(row.reason, source.mapping) for row in kept]
+                cells = [
+                    json.loads(row.cells)
+                    | _still_ambiguous(row.reason, source.mapping)
+                    | owners.get(row.id, {})
+                    for row in kept
+                ]
                 read.raw.append(raw.table(cells, [row.line for row in kept]))
         for read_id, read in found.items():
             for accepted in reads.parts(connection, read_id, rejections.SIBLINGS):
                 read.siblings.append(accepted.to_pandas().assign(read_id=read.id, line=NO_LINE))
     return list(found.values())
+
+
+def _new_owners(rows: Sequence[Any], titles: Titles) -> dict[str, dict[str, str]]:
+    """The cells that a corrected `clientes` changes in each kept row."""
+    cells = [json.loads(row.cells) for row in rows]
+    owners = titles.owners(raw.table(cells, range(len(cells))))
+    return {
+        row.id: {CLIENT: client} | ({"contrato": contract} if contract else {})
+        for row, kept, (client, contract) in zip(rows, cells, owners, strict=True)
+        if client and client != kept.get(CLIENT)
+    }
 
 
 def _still_ambiguous(reason: str, mapping: Mapeamento) -> dict[str, str]:

@@ -11,10 +11,13 @@ from data_contracts.credit_mapping import Mapeamento
 from lastro.core.errors import UnreadableError
 from lastro.credit import raw
 from lastro.credit.parsing.layout import Layout
+from lastro.credit.parsing.notes import Notes
 from lastro.credit.reading import delimited
+from lastro.credit.reading.sheets import event_rows
 from tests.credit.parsing.support import load
 from tests.support.office import ANA
 
+LAYOUT = Layout(Mapeamento())
 HEADER = "cpf,data,tipo,valor,descricao\n"
 START = f"{ANA},2025-12-01,compra,"
 ROW = f"{START}1,x\n"
@@ -22,7 +25,7 @@ CLEAN = HEADER + ROW + ROW
 
 
 def cells(text, chunk_size=10_000):
-    tables = delimited.read_delimited(io.StringIO(text), Layout(Mapeamento()), chunk_size)
+    tables = event_rows(delimited.read_delimited(io.StringIO(text), LAYOUT, chunk_size), LAYOUT, Notes())
     return [
         (line, {name: cell.strip(" ") for name, cell in found.items()})
         for table in tables

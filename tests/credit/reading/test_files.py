@@ -41,7 +41,7 @@ def test_a_column_is_still_found_after_a_spreadsheet_garbled_its_accents():
     ("content", "cause"),
     [
         (b"PK\x03\x04\x14\x00", "planilha xlsx"),
-        (gzip.compress(CSV.encode(), mtime=0), "gzip"),
+        (gzip.compress(CSV.encode(), mtime=0)[:-3], "gzip está cortado"),
         (b"%PDF-1.7", "PDF"),
         (b"\x7fELF\x02\x01\x01\x00\x00", "binário"),
         (CSV.encode("utf-16")[:-1], "cortado"),

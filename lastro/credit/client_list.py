@@ -1,0 +1,53 @@
+"""The file under a source's `clientes`, which says whose each bank slip or account is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from lastro.core.errors import SourceError, UnreadableError
+from lastro.core.masking import printable
+from lastro.core.settings import Settings
+from lastro.credit import confinement
+from lastro.credit.parsing.titles import ListLayout, Titles
+from lastro.credit.reading import files
+from lastro.credit.source import Source
+
+
+def paths(source: Source, settings: Settings) -> dict[str, Path]:
+    """A source defined over HTTP finds it within the same bounds as its events."""
+    if not (pattern := source.config.clientes):
+        return {}
+    listing = replace(source, config=source.config.model_copy(update={"endpoint_ou_url": pattern}))
+    try:
+        found = (
+            confinement.find_files(listing, settings)
+            if source.confined
+            else files.find_files(pattern, source.folder)
+        )
+    except SourceError as error:
+        raise type(error)(f"clientes: {error}") from None
+    if not found:
+        raise UnreadableError(f"clientes: nenhum arquivo corresponde a {printable(pattern[:200])}")
+    return found
+
+
+def titles(source: Source, settings: Settings) -> Titles | None:
+    """Read once in a run."""
+    if source.config.clientes and not source.titles:
+        source.titles = Titles(_tables(paths(source, settings), settings.batch_rows))
+    return source.titles
+
+
+def _tables(found: dict[str, Path], batch_rows: int) -> Iterator[pa.Table]:
+    layout = ListLayout()
+    for name, path in found.items():
+        try:
+            for table in files.read_file(path, layout, batch_rows):
+                if len(table) and (missing := layout.missing(table.column_names)):
+                    raise UnreadableError(f"os registros não têm {', '.join(missing)}")
+                yield table
+        except UnreadableError as error:
+            problem = str(error).partition("; indique as colunas")[0]  # `campos` is not about this file
+            raise UnreadableError(f"clientes: {printable(name)}: {problem}") from None

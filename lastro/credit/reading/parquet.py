@@ -1,0 +1,118 @@
+"""Parquet, batch by batch. Numbers keep their exact digits, and nested fields are named by their path."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_contracts.base import dumps
+from lastro.core.errors import UnreadableError
+from lastro.credit import raw
+from lastro.credit.parsing.layout import Layout
+from lastro.credit.reading import containers
+from lastro.credit.reading.headers import Candidate, Header, header_of, shown
+
+_LEAST_ROW_BYTES = 8  # repeated values take next to no room in the file, but do once they are read
+_EXACT_IN_SINGLE = 2**17  # from here on, a 32-bit float cannot hold cents
+
+
+def read_parquet(file: IO[bytes], layout: Layout, batch_rows: int) -> Iterator[tuple[Header, pa.Table]]:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        parquet = ParquetFile(file, page_checksum_verification=True)
+        about = parquet.metadata
+        size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        if max(size, about.num_rows * _LEAST_ROW_BYTES) > containers.MAX_UNPACKED_BYTES:
+            raise containers.too_large(containers.MAX_UNPACKED_BYTES)
+        header, first = _header(_text(parquet.schema_arrow.empty_table()).column_names, layout), 1
+        for batch in parquet.iter_batches(batch_rows, use_threads=False):
+            batch.validate(full=True)
+            lines = pa.array(range(first, first + len(batch)), pa.int64())
+            yield header, _text(pa.table(batch)).append_column(raw.LINE, lines)
+            first += len(batch)
+        if first - 1 != about.num_rows:
+            raise UnreadableError(f"o Parquet declara {about.num_rows} linhas e tem {first - 1}")
+    except (pa.ArrowException, OSError, ValueError, OverflowError):
+        raise UnreadableError("o Parquet está cortado ou corrompido; obtenha-o de novo") from None
+
+
+def _header(names: list[str], layout: Layout) -> Header:
+    if len(names) > raw.MAX_COLUMNS:
+        raise UnreadableError(f"o arquivo passa do limite de {raw.MAX_COLUMNS} colunas")
+    if len(set(names)) < len(names) or any(name.startswith(raw.LITERAL) for name in names):
+        raise UnreadableError("o Parquet repete colunas, ou tem uma com nome ilegível; renomeie-as")
+    dotted = list(map(raw.dotted, names))
+    if lacking := layout.lacks(dotted):
+        raise UnreadableError(
+            f"o Parquet não tem a coluna de {layout.describe(lacking)}; ele traz {shown(dotted)}; "
+            "indique as colunas em campos"
+        )
+    header_of(Candidate(0, "", dotted), layout)  # refuses two columns for one field
+    return Header(0, "", dict(zip(names, names, strict=True)), 0, [], None)
+
+
+def _text(rows: pa.Table) -> pa.Table:
+    pairs = zip(rows.column_names, rows.columns, strict=True)
+    flat = [pair for name, column in pairs for pair in _flat(name, column.combine_chunks(), 1)]
+    return pa.table([column for _, column in flat], names=[name for name, _ in flat])
+
+
+def _flat(name: str, column: pa.Array, depth: int) -> Iterator[tuple[str, pa.Array]]:
+    if depth > raw.MAX_DEPTH:
+        raise UnreadableError(f"o Parquet passa do limite de {raw.MAX_DEPTH} níveis")
+    if pa.types.is_struct(column.type):
+        for field, child in zip(column.type, column.flatten(), strict=True):
+            yield from _flat(name + raw.NESTED + field.name, child, depth + 1)
+    else:
+        yield name, _cells(column).fill_null("")
+
+
+def _cells(column: pa.Array) -> pa.Array:
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        return _cells(column.dictionary_decode())
+    if types.is_floating(kind):
+        return _literal(_floats(column))
+    if types.is_integer(kind) or types.is_decimal(kind) or types.is_boolean(kind):
+        return _literal(column.cast(pa.string()))
+    if types.is_timestamp(kind):
+        text = column.cast(pa.timestamp("us", kind.tz), safe=False).view(pa.timestamp("us")).cast(pa.string())
+        text = pc.replace_substring(text, ".000000", "")
+        return pc.binary_join_element_wise(text, "Z", "") if kind.tz else text
+    if types.is_nested(kind):
+        values = [None if value is None else _json(value) for value in column.to_pylist()]
+        return _literal(pa.array(values, pa.string()))
+    if not isinstance(kind, pa.BaseExtensionType):
+        try:
+            return column.cast(pa.string())
+        except pa.ArrowException:
+            pass
+    return pa.array([None if value is None else _spelled(value) for value in column.to_pylist()], pa.string())
+
+
+def _floats(column: pa.Array) -> pa.Array:
+    """The shortest digits that are this float, so 19.99. A whole one, as a CPF, has no exponent."""
+    wide = column.cast(pa.float64())
+    text = wide.cast(pa.string())
+    if pa.types.is_float32(column.type):
+        text = pc.if_else(pc.less(pc.abs(wide), _EXACT_IN_SINGLE), column.cast(pa.string()), text)
+    is_whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), 2.0**53))
+    whole = pc.if_else(is_whole, wide, None).cast(pa.int64()).cast(pa.string())
+    return pc.if_else(pc.is_nan(wide), None, pc.coalesce(whole, text))
+
+
+def _literal(text: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(raw.LITERAL, text, "")
+
+
+def _json(value: object) -> str:
+    try:
+        return dumps(value).decode()
+    except TypeError:
+        return dumps(str(value)).decode()
+
+
+def _spelled(value: object) -> str:
+    return value.decode("cp1252", "replace") if isinstance(value, bytes) else str(value)
