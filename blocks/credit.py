@@ -14,11 +14,13 @@ from lastro.credit.source import Source
 
 
 class SourceCredentials(Block):
-    """The secret that `"autenticacao": {"bloco": NAME}` names in a sources file."""
+    """The secret that `"bloco": NAME` names, under `autenticacao` or `sql` in a sources file."""
 
     _block_type_name = "Lastro Source Credentials"
 
-    secret: SecretStr = Field(description="The token, key, password, client secret or key passphrase.")
+    secret: SecretStr = Field(
+        description="The token, key, password, client secret, key passphrase or database URL."
+    )
     host: str | None = Field(default=None, description="The only HOST or HOST:PORT that it may be used with.")
 
 
@@ -43,6 +45,7 @@ def apply_blocks(sources: Sequence[Source]) -> dict[str, SavedSecret]:
             source.destination = completed[id(given)]
     connections = [part for source in sources for part in (source.config.api, source.destination) if part]
     names = {part.autenticacao.bloco for part in connections if part.autenticacao and part.autenticacao.bloco}
+    names |= {sql.bloco for source in sources if (sql := source.config.sql) and sql.bloco}
     for name in names - secrets.keys():
         if block := load_if_saved(SourceCredentials, name):
             secrets[name] = SavedSecret(block.secret.get_secret_value(), block.host)

@@ -9,14 +9,25 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from data_contracts.base import Contract, Text
 from data_contracts.credit import FIRST_YEAR, LAST_YEAR, TipoFonte
+from data_contracts.credit_mapping import Campo as Campo
 from data_contracts.credit_mapping import Mapeamento, Name
+from data_contracts.credit_source_kinds import (
+    GivenNavegador,
+    GivenOpenFinance,
+    GivenSql,
+    Seconds,
+    Variable,
+    resource_id,
+)
 
 MAX_PAGES = 100_000
+WINDOWED = ("api", "sql")  # the kinds that are read by a window of time; the others are judged by content
 
 _SECRET_NAME = re.compile(
     r"(x-)?((api|access|auth)[-_]?(key|token)|token|(client[-_]?)?secret|password|senha|authorization|cookie)",
     re.IGNORECASE,
 )
+_LIBPQ_VARIABLES = ("PGHOST", "PGPORT", "PGDATABASE", "PGUSER", "PGPASSWORD", "PGPASSFILE", "PGSERVICE")
 _NAME_THE_SECRET = "secrets are not written in this file: name a variable or a block under 'autenticacao'"
 
 
@@ -48,14 +59,13 @@ Url = Annotated[str, AfterValidator(_checked_url)]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
 Duration = Annotated[timedelta, Field(ge=timedelta(0), le=timedelta(days=36_500))]
-Seconds = Annotated[float, Field(gt=0, le=3600)]
 
 
 class Autenticacao(Contract):
     """How to prove who we are. The secret itself is in a variable or a block."""
 
     tipo: Literal["bearer", "chave", "basic", "oauth2", "certificado"]
-    variavel: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = None
+    variavel: Variable | None = None
     bloco: Name | None = None
     cabecalho: HeaderName = "X-API-Key"
     parametro: Text | None = None
@@ -108,6 +118,7 @@ class Api(Conexao):
     paginacao: Annotated[Paginacao, BeforeValidator(_short_form, json_schema_input_type=Paginacao | str)] = (
         Paginacao()
     )
+    open_finance: GivenOpenFinance = None
 
 
 class Fonte(Mapeamento):
@@ -118,6 +129,8 @@ class Fonte(Mapeamento):
     inicio: datetime | None = None
     janela_retroativa: Duration = timedelta(hours=24)
     api: Api | None = None
+    sql: GivenSql = None
+    navegador: GivenNavegador = None
 
     @field_validator("inicio")
     @classmethod
@@ -128,25 +141,50 @@ class Fonte(Mapeamento):
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
-        kind = self.tipo_fonte
-        if kind != "inline" and not self.endpoint_ou_url.strip():
+        kind, address = self.tipo_fonte, self.endpoint_ou_url
+        if kind in ("arquivo", "api") and not address.strip():
             raise ValueError(f"'endpoint_ou_url' is required with tipo_fonte '{kind}'")
         if (kind == "inline") != (self.registros is not None):
             raise ValueError("'registros' goes with tipo_fonte 'inline', and only with it")
         if kind != "api" and self.api is not None:
             raise ValueError("'api' goes only with tipo_fonte 'api'")
-        if kind == "api":
-            if self.arquivos == "incrementais":
-                raise ValueError("'arquivos' does not go with tipo_fonte 'api'")
+        for key in ("sql", "navegador"):
+            if (kind == key) != (getattr(self, key) is not None):
+                raise ValueError(f"'{key}' goes with tipo_fonte '{key}', and only with it")
+        if kind in WINDOWED and self.arquivos == "incrementais":
+            raise ValueError(f"'arquivos' does not go with tipo_fonte '{kind}'")
+        if kind == "api" or (self.navegador and address):
             try:
-                _checked_url(self.endpoint_ou_url)
+                _checked_url(address)
             except ValueError as error:
                 raise ValueError(f"'endpoint_ou_url': {error}") from None
+        if self.sql:
+            self.sql.check_address(address.strip())
+        if self.api and self.api.open_finance:
+            self.api.open_finance.resource_at(address)
+            if "identificador_cliente" not in self.constantes | self.campos:
+                raise ValueError(
+                    "Open Finance does not name the client: set 'constantes.identificador_cliente'"
+                )
         return self
 
     @property
+    def variables(self) -> list[str]:
+        """The environment variables that reading it depends on, beyond Lastro's own."""
+        named = self.sql or (self.api and self.api.autenticacao)
+        own = [named.variavel] if named and named.variavel else []
+        return [*own, *_LIBPQ_VARIABLES] if self.sql else own
+
+    @property
     def mapeamento(self) -> Mapeamento:
-        return Mapeamento(**{name: getattr(self, name) for name in Mapeamento.model_fields})
+        keys = {name: getattr(self, name) for name in Mapeamento.model_fields}
+        if self.api and (preset := self.api.open_finance):
+            keys["tipos"] = {"ignorar": "ignorar"} | self.tipos
+            # An account's history and its recent days may be two sources, and they overlap.
+            if not self.grupo_referencia and (resource := resource_id(self.endpoint_ou_url)):
+                group = f"open-finance/{preset.resource_at(self.endpoint_ou_url)}/{resource}"
+                keys["grupo_referencia"] = group[:100]
+        return Mapeamento(**keys)
 
 
 class Destino(Conexao):

@@ -14,6 +14,7 @@ from blocks.store import settings_with_store
 from data_contracts.base import Contract
 from data_contracts.credit import ResultadoExecucao
 from data_contracts.service_credit import PedidoCorrecao
+from flows import portals
 from flows.base import lastro_flow, leave_artifact
 from lastro.core import progress, staging
 from lastro.core.errors import SourceError, UsageError
@@ -22,7 +23,7 @@ from lastro.core.settings import Settings
 from lastro.credit import handoffs as handoff_files
 from lastro.credit import request, summary
 from lastro.credit.handoffs import Collected, Handoff
-from lastro.credit.run import open_run
+from lastro.credit.run import Run, open_run
 from lastro.credit.sources_file import SourcesFile, load_sources
 from tasks import credit as tasks
 
@@ -135,17 +136,11 @@ def _seven_stages(asked: request.Request, settings: Settings) -> ResultadoExecuc
         progress.announce("stage", min(stage + 1, len(handoff_files.FILE_NAMES)))
         return output
 
+    portals.refuse_passwords(asked.sources)
     progress.announce("stage", 1)
     with open_run(str(flow_run.get_id()), asked, settings, apply_blocks(asked.sources)) as run:
         handed(1, tasks.plan_reads(run))
-        reads = [
-            tasks.collect_source.with_options(task_run_name=_collect_name(source.id)).submit(run, position)
-            for position, source in enumerate(run.sources)
-        ]
-        for outcome in [read.result(raise_on_failure=False) for read in reads]:
-            # A failed source holds back no other. Any other error is ours, and ends the run.
-            if isinstance(outcome, BaseException) and not isinstance(outcome, SourceError):
-                raise outcome
+        _collect(run)
         collected = handed(2, Collected(run.sources, run.name))
         normalised = handed(3, tasks.normalise_events(run, collected))
         classified = handed(4, tasks.classify_events(run, normalised))
@@ -156,6 +151,21 @@ def _seven_stages(asked: request.Request, settings: Settings) -> ResultadoExecuc
     logger = get_run_logger()
     (logger.info if result.ok else logger.warning)(summary.headline(result))
     return result
+
+
+def _collect(run: Run) -> None:
+    """The portals come last and one at a time, as subflows, while the other sources are being read."""
+    reads = []
+    try:
+        for position, source in sorted(enumerate(run.sources), key=lambda at: bool(at[1].config.navegador)):
+            task = tasks.collect_source.with_options(task_run_name=_collect_name(source.id))
+            reads.append(task.submit(run, position, portals.visit(run, source)))
+    finally:
+        outcomes = [read.result(raise_on_failure=False) for read in reads]
+    for outcome in outcomes:
+        # A failed source holds back no other. Any other error is ours, and ends the run.
+        if isinstance(outcome, BaseException) and not isinstance(outcome, SourceError):
+            raise outcome
 
 
 def _collect_name(source: str) -> str:

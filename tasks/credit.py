@@ -9,6 +9,7 @@ from lastro.core.errors import SourceError
 from lastro.credit.handoffs import Collected, Handoff
 from lastro.credit.run import Run
 from lastro.credit.stages import classify, collect, normalise, payloads, plan, reconcile, send
+from lastro.credit.stages.collect_portal import Visit
 from tasks.base import plain_task
 
 
@@ -18,10 +19,10 @@ def plan_reads(run: Run) -> PlanoBusca:
 
 
 @plain_task("2 collect")
-def collect_source(run: Run, position: int) -> DadosBrutosFonte:
+def collect_source(run: Run, position: int, visit: Visit | None = None) -> DadosBrutosFonte:
     """Fails, in Prefect too, when the source did. What it read whole before that still counts."""
     source = run.sources[position]
-    envelope = collect.collect(run, source)
+    envelope = collect.collect(run, source, visit)
     if source.failure:
         raise SourceError(source.failure)
     return envelope

@@ -13,21 +13,30 @@ from pathlib import Path
 
 import httpx
 
+from data_contracts.credit_source_kinds import NAME_THE_PASSWORD
 from data_contracts.credit_sources import Api, Conexao, Fonte
 from data_contracts.doctor import Diagnostico, Verificacao
 from lastro.browser import installed
+from lastro.browser.command import checked_plan
+from lastro.browser.guard import Guard
+from lastro.browser.planner.grammar import NotUnderstoodError, plan_instruction
+from lastro.browser.planner.passwords import conceal
 from lastro.browser.settings import BrowserSettings
+from lastro.browser.steps import PLACEHOLDER
 from lastro.cli.flow_runner import prefect_problem, running_flow
 from lastro.core import prefect_env, serving
 from lastro.core.database import REVISION, open_store
 from lastro.core.errors import LastroError, UsageError
 from lastro.core.settings import Settings, load, variable
+from lastro.core.times import EPOCH, now
 from lastro.credit import reports
 from lastro.credit.connections import connect
 from lastro.credit.parsing.layout import Layout
+from lastro.credit.reading import databases, sql
 from lastro.credit.reading.files import find_files, read_file
 from lastro.credit.rules.relevance import RelevanceRules
 from lastro.credit.sources_file import load_sources
+from lastro.credit.stages.collect_portal import errand
 from lastro.research.model import CallError, Fault
 from lastro.research.probe import KEY_GAINS, probe
 from lastro.research.services import Service, load_services
@@ -164,6 +173,8 @@ def _source_checks(path: Path) -> Iterator[tuple[str, Callable[[], str]]]:
         elif source.tipo_fonte == "api":
             check = partial(_credentials, source.endpoint_ou_url, source.api or Api(), file.folder)
             yield f"source {source.id_fonte}", check
+        elif source.sql or source.navegador:
+            yield f"source {source.id_fonte}", partial(_table if source.sql else _portal, source, file.folder)
     if (destination := file.document.destino) and destination.url:
         yield "destination", partial(_credentials, destination.url, destination, file.folder)
 
@@ -178,6 +189,39 @@ def _files(source: Fonte, folder: Path) -> str:
         except LastroError as error:
             raise UsageError(f"{name}: {error}") from None
     return f"the start of each of {len(found)} file(s) can be read"
+
+
+def _table(source: Fonte, folder: Path) -> str:
+    if source.sql and source.sql.bloco:
+        raise _Advice(f"the block {source.sql.bloco} is only checked by a run; try --dry-run")
+    with databases.connect(source, folder, {}) as database:
+        field, columns = sql.cursor_of(database.columns(), source.mapeamento)
+    if not columns:
+        return "its columns fit the mapping; with no cursor, every run reads every row"
+    if field == "data_evento":
+        raise _Advice(f"the cursor is the date {columns[0]}: a row dated before the look-back is not seen")
+    return f"its columns fit the mapping, and the cursor is {columns[0]}"
+
+
+def _portal(source: Fonte, folder: Path) -> str:
+    asked = errand(source, folder, now() if source.inicio else EPOCH, now())
+    Guard(asked.allow)
+    if asked.plan:
+        checked_plan(asked.plan)
+    elif conceal(asked.instruction or "")[1]:
+        raise UsageError(NAME_THE_PASSWORD)
+    else:
+        sites = {name.lower(): url for name, url in load(BrowserSettings).sites.items()}
+        try:
+            plan_instruction(asked.instruction or "", sites)
+        except NotUnderstoodError as error:
+            raise _Advice(f"only a model could plan its instruction: {error}") from None
+    for kind, name in PLACEHOLDER.findall(asked.plan or asked.instruction or ""):
+        if kind == "secret" and not variable(
+            key := f"LASTRO_BROWSER_SECRET_{name.upper().replace('-', '_')}"
+        ):
+            raise _Advice(f"{key} is not set, and a block in its place is only checked by a run")
+    return "its steps are valid and its secrets are in place; the portal was not opened"
 
 
 def _credentials(url: str, connection: Conexao, folder: Path) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from data_contracts.credit_sources import Conexao
-from lastro.core.errors import RefusedError, UnreadableError
+from lastro.core.errors import RefusedError, UnreadableError, UsageError
 from lastro.core.masking import printable
 from lastro.core.settings import Settings, variable
 from lastro.credit.connections import SavedSecret, host_names
@@ -30,6 +30,15 @@ def find_files(source: Source, settings: Settings) -> dict[str, Path]:
         problem = "é uma pasta; use um padrão como *.csv" if os.path.isdir(path) else "arquivo não encontrado"  # noqa: PTH112
         raise UnreadableError(f"{pattern[:200]}: {problem}") from None
     return {name: _resolved(match, source.folder, settings) for name, match in found.items()}
+
+
+def check_kind(source: Source) -> None:
+    """A query or a browser plan could read whatever its secret reaches, so only the operator writes one."""
+    if source.confined and not source.borrowed and (source.config.sql or source.config.navegador):
+        raise UsageError(
+            f'"{source.id}": a {source.config.tipo_fonte} source is defined on the server; '
+            "over HTTP it can only be repeated"
+        )
 
 
 def check_connection(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+from data_contracts.credit_source_kinds import Sql
 from data_contracts.credit_sources import Autenticacao, Conexao
 from lastro.core import auth
 from lastro.core.errors import RefusedError
@@ -69,27 +70,33 @@ def connect(
         )
 
 
-def _secret(method: Autenticacao, url: str, saved: Mapping[str, SavedSecret]) -> str:
+def named_secret(method: Autenticacao | Sql, saved: Mapping[str, SavedSecret]) -> SavedSecret:
+    """Empty if none is named. One that is named and missing raises `RefusedError`."""
     if method.variavel:
         if not (value := (variable(method.variavel) or "").strip()):
             raise RefusedError(f"a variável {method.variavel} não está definida")
-        return _usable(value)
+        return SavedSecret(_usable(value))
     if not method.bloco:
-        return ""
+        return SavedSecret("")
     if not (block := saved.get(method.bloco)):
         raise RefusedError(f"o bloco {method.bloco} não existe")
     if not (value := block.value.strip()):
         raise RefusedError(f"o bloco {method.bloco} não tem um segredo")
+    return SavedSecret(_usable(value), block.host)
+
+
+def _secret(method: Autenticacao, url: str, saved: Mapping[str, SavedSecret]) -> str:
+    secret = named_secret(method, saved)
     receiver = method.url_token if method.tipo == "oauth2" and method.url_token else url
-    if block.host and block.host.lower() not in host_names(receiver):
-        raise RefusedError(f"o bloco {method.bloco} só pode ser usado com {block.host}")
-    return _usable(value)
+    if secret.host and secret.host.lower() not in host_names(receiver):
+        raise RefusedError(f"o bloco {method.bloco} só pode ser usado com {secret.host}")
+    return register_secret(secret.value)
 
 
 def _usable(secret: str) -> str:
     if secret.encode(errors="replace").decode() != secret:
         raise RefusedError("o segredo não é um texto UTF-8 válido")
-    return register_secret(secret)
+    return secret
 
 
 def host_names(url: str) -> set[str]:

@@ -28,11 +28,11 @@ def held(connection: sa.Connection) -> list[tuple[str, str, str]]:
 
 
 def recurring(connection: sa.Connection, uploads: Path) -> list[Any]:
-    """The sources of which more is expected: APIs and globs, but no lone file, upload or inline rows."""
+    """The sources of which more is expected: all but lone files, uploads and inline rows."""
 
     def recurs(source: Any) -> bool:
         if source.kind != "arquivo":
-            return bool(source.kind == "api")
+            return True
         pattern = json.loads(source.document)["fontes"][0]["endpoint_ou_url"]
         path = Path(source.folder, pattern)
         return glob.has_magic(pattern) and not path.is_relative_to(uploads) and not path.is_file()

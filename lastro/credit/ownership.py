@@ -6,7 +6,8 @@ from typing import Any
 
 from data_contracts.base import loads
 from data_contracts.credit_mapping import Mapeamento
-from data_contracts.credit_sources import Fontes
+from data_contracts.credit_source_kinds import POSTGRES
+from data_contracts.credit_sources import Fonte, Fontes
 from lastro.core.errors import ConflictError
 from lastro.credit.source import CONFINED, Source
 
@@ -26,8 +27,16 @@ def settle(stored: Any, source: Source, *, plain: bool) -> None:
         return
     if from_http:
         raise ConflictError(f'"{source.id}" has a mapping, an API or a destino; send its document in fontes')
-    same_files = config.tipo_fonte != "arquivo" or Path(stored.folder).resolve() == source.folder
+    same_files = not _names_a_file(config) or Path(stored.folder).resolve() == source.folder
     if not (same_files and (config, known.destino) == (source.config, source.given_destination)):
         raise ConflictError(f'"{source.id}" is defined on the server, and cannot be changed over HTTP')
     source.borrowed, source.group_rank = True, stored.group_rank
     source.path = Path(stored.path) if stored.path and Path(stored.path).is_file() else None
+    if config.sql:  # a variable may name a file too
+        source.folder = Path(stored.folder)
+
+
+def _names_a_file(config: Fonte) -> bool:
+    if config.sql:
+        return bool(config.endpoint_ou_url) and not POSTGRES.match(config.endpoint_ou_url.strip())
+    return isinstance(config.navegador.plano, str) if config.navegador else config.tipo_fonte == "arquivo"

@@ -1,12 +1,12 @@
 """Reads a window of an API, page by page, and fails rather than return part of it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import httpx
 import orjson
@@ -15,7 +15,7 @@ from data_contracts.base import iso
 from data_contracts.credit_sources import Api
 from lastro.core import progress
 from lastro.core.errors import RefusedError, SourceError, UnavailableError, UnreadableError
-from lastro.core.http import URL_ERRORS, HttpClient, Reply, is_transient
+from lastro.core.http import URL_ERRORS, Reply, is_transient
 from lastro.core.retry import RetryPolicy
 from lastro.core.spool import Spool
 from lastro.credit import raw
@@ -42,8 +42,22 @@ class _UnsettledError(UnavailableError):
     """The pages do not fit together, which another read may cure."""
 
 
+class Client(Protocol):
+    def request(self, method: str, url: httpx.URL) -> Reply: ...
+
+
 class ApiReader:
-    def __init__(self, client: HttpClient, api: Api, retries: RetryPolicy, batch_rows: int) -> None:
+    """`shape` turns each batch of the API's records into the rows that are kept."""
+
+    def __init__(
+        self,
+        client: Client,
+        api: Api,
+        retries: RetryPolicy,
+        batch_rows: int,
+        shape: Callable[[list[Any]], list[Any]] = list,
+    ) -> None:
+        self._shape = shape
         self._client, self._api, self._retries, self._batch_rows = client, api, retries, batch_rows
         self._numbered = paging.is_numbered(api.paginacao)
         self._buffered_bytes = 0
@@ -83,7 +97,8 @@ class ApiReader:
         return seen
 
     def _flush(self, rows: list[Any], into: Spool) -> None:
-        into.append(raw.table(rows, range(into.rows + 1, into.rows + 1 + len(rows))))
+        shaped = self._shape(rows)
+        into.append(raw.table(shaped, range(into.rows + 1, into.rows + 1 + len(shaped))))
         rows.clear()
         self._buffered_bytes = 0
 

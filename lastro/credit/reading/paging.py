@@ -75,6 +75,8 @@ def read_page(url: httpx.URL, reply: Reply, api: Api) -> Page:
         raise UnreadableError(raw.TOO_DEEP) from None
     path = api.caminho_registros or "data"
     rows = body if isinstance(body, list) and not api.caminho_registros else _at(body, path)
+    if api.open_finance and isinstance(rows, dict):  # a loan's endpoints give one object
+        rows = [rows]
     if not isinstance(rows, list):
         raise UnreadableError(f'a resposta não tem uma lista em "{path}"; indique-a em api.caminho_registros')
     parent = path[: path.rfind(".") + 1]
@@ -113,8 +115,9 @@ def next_url(page: Page, paging: Paginacao, pages_read: int, rows_read: int) -> 
     except URL_ERRORS:
         raise UnreadableError("o link da próxima página é inválido") from None
     if following is None and says_more(page, pages_read, rows_read):
+        stated = f" ({page.total}, e vieram {rows_read})" if (page.total or 0) > rows_read else ""
         raise UnreadableError(
-            "a resposta indica mais registros, mas não a próxima página; veja api.paginacao"
+            f"a resposta indica mais registros{stated}, mas não a próxima página; veja api.paginacao"
         )
     return following
 

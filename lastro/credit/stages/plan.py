@@ -5,8 +5,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from data_contracts.credit import FiltroIncremental, ParametroBusca, Periodo, PlanoBusca
+from data_contracts.credit_sources import WINDOWED
 from lastro.core.errors import UsageError
-from lastro.credit import fixing, ownership, releasing
+from lastro.credit import confinement, fixing, ownership, releasing
 from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import checkpoints
 from lastro.credit.run import Run
@@ -23,6 +24,7 @@ def plan(run: Run) -> PlanoBusca:
                 if source.confined and request.kind != "replay":
                     ownership.settle(known[source.id], source, plain=request.lone_file)
                 _continue_from(known[source.id], run, source)
+            confinement.check_kind(source)
             _recall(connection, run, source)
     if not request.dry_run:
         with run.store.writing() as connection:
@@ -36,8 +38,8 @@ def plan(run: Run) -> PlanoBusca:
 
 
 def _continue_from(stored: Any, run: Run, source: Source) -> None:
-    """A file's checkpoint says nothing of what an API holds, so a source that becomes one starts over."""
-    if source.config.tipo_fonte != "api" or stored.kind == "api":
+    """A checkpoint says nothing of what another kind of source holds, so a new API or table starts over."""
+    if source.config.tipo_fonte not in WINDOWED or stored.kind == source.config.tipo_fonte:
         source.checkpoint = stored.checkpoint
     if stored.delivers and not source.url:
         if run.request.lone_file:

@@ -1,0 +1,1 @@
+"""Open Finance Brasil: what to ask of each endpoint, within its quota, and the events in its reply."""
