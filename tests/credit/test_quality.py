@@ -197,6 +197,15 @@ def test_a_corrected_file_takes_the_place_of_the_hold(desk, how):
     assert (desk.balance(), desk.pending()) == (total(HISTORY + APRIL), [])
 
 
+def test_beside_a_corrected_copy_the_hold_would_double_money(desk):
+    held_april(desk)
+    desk.write("b corrigido.csv", *APRIL)
+    assert parts(desk.run()) == {"aplicados": 150, "retidos": 150}
+    assert parts(desk.replay()) == {"retidos": 150}
+    (held,) = desk.pending()
+    assert (held.id[0], "b corrigido.csv, já aplicado" in held.motivo) == ("h", True)
+
+
 def test_a_discarded_file_is_never_posted(desk):
     held_april(desk)
     discard([desk.pending()[0].id], reason="em centavos")

@@ -45,6 +45,7 @@ def gate_source(run: Run, source: Source) -> None:
     for read in standing[: standing.index(judged[-1]) + 1]:
         if read in judged:
             gate.judge(read)
+            _mind_its_twin(run, read)
         if not read.hold and read is not judged[-1]:
             gate.learn(read)
 
@@ -106,6 +107,15 @@ class _Gate:
                 rows = rows.filter(self._earlier.get_indexer(pd.Index(_hashes(rows))) < 0)
             found.append(rows.filter(~_is_logged(self._run, rows)).drop_columns("key"))
         return pa.concat_tables(found)
+
+
+def _mind_its_twin(run: Run, read: Read) -> None:
+    """Beside its corrected copy, an odd file would double money, and a plain replay must leave it."""
+    if read.odd:
+        with run.store.reading() as connection:
+            twin = holds.twin_of(connection, read)
+        if twin:
+            read.hold, read.odd = holds.beside_twin(read.hold or "", twin), None
 
 
 def _findings(checks: list[quality.Check]) -> str | None:

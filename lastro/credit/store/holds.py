@@ -14,7 +14,7 @@ from lastro.credit.odd_part import OddPart
 from lastro.credit.source import KnownFile, Read, fingerprint
 from lastro.credit.store import profiles
 from lastro.credit.store import reads as read_store
-from lastro.credit.store.reads import DISCARDED, HELD, SUPERSEDED
+from lastro.credit.store.reads import APPLIED, DISCARDED, HELD, SUPERSEDED
 from lastro.credit.store.tables import read_parts, reads
 
 _ROLES = ("events", "rejected", "lost")
@@ -36,6 +36,18 @@ def advice(name: str) -> str:
     if is_odd(name):
         return "Se os valores estão certos, usar replay; se não, corrigir a origem ou usar discard"
     return "Desfazer a mudança, ou usar replay --replace (estorna e relança) ou replay --append (só soma)"
+
+
+def twin_of(connection: sa.Connection, read: Read) -> str | None:
+    """An applied file with the same dates and number of rows, which may be this one as it should be."""
+    alike = {"first_date": read.first_date, "last_date": read.last_date, "row_count": read_store.size(read)}
+    query = sa.select(reads.c.name).filter_by(source=read.source, state=APPLIED, **alike)
+    name: str | None = connection.scalar(query.where(reads.c.name != read.name).limit(1))
+    return name
+
+
+def beside_twin(reason: str, twin: str) -> str:
+    return f"{reason}; e {twin}, já aplicado, tem as mesmas datas e o mesmo número de linhas"
 
 
 def odd_parts(connection: sa.Connection, source: str) -> list[OddPart]:
@@ -108,6 +120,17 @@ def supersede(connection: sa.Connection, read: Read, folder: Path) -> None:
             close(connection, hold.id, SUPERSEDED)
             if began is not None:
                 _hold_again(connection, held, began, read.first_date - 1)
+        elif is_odd(hold.hold_id) and not read.hold and _are_twins(hold, read):
+            doubling = {
+                "hold_id": "h" + hold.hold_id[1:],
+                "hold_reason": beside_twin(hold.hold_reason, read.name),
+            }
+            connection.execute(reads.update().filter_by(id=hold.id).values(doubling))
+
+
+def _are_twins(hold: Any, read: Read) -> bool:
+    same_dates = (hold.first_date, hold.last_date) == (read.first_date, read.last_date)
+    return bool(same_dates and hold.row_count == read_store.size(read))
 
 
 def _hold_again(connection: sa.Connection, held: Read, first: int, last: int) -> None:

@@ -99,6 +99,10 @@ def save_file(connection: sa.Connection, source: str, name: str, known: KnownFil
     connection.execute(row.on_conflict_do_update(index_elements=["source", "name"], set_=asdict(known)))
 
 
+def size(read: Read) -> int:
+    return read.events.rows + read.tally.rows()
+
+
 def insert(connection: sa.Connection, read: Read, run_id: int, **values: object) -> None:
     connection.execute(
         reads.insert().values(
@@ -109,7 +113,7 @@ def insert(connection: sa.Connection, read: Read, run_id: int, **values: object)
             mapping=definition(read.mapping),
             run_id=run_id,
             read_at=read.read_at,
-            row_count=read.events.rows + read.tally.rows(),
+            row_count=size(read),
             first_date=read.first_date,
             last_date=read.last_date,
             **values,
