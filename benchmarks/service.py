@@ -53,6 +53,7 @@ class Call:
 
 def new_call(rng, number, page):
     (kind,), cents = rng.choices(list(MIX), list(MIX.values())), rng.randrange(500, 20_000)
+    kind = list(MIX)[number] if number < len(MIX) else kind  # so that a short run has every kind
     user, amount = rng.choice(USERS), f"{cents // 100},{cents % 100:02}"
     turn = {
         "userId": user,
@@ -83,7 +84,7 @@ def mixed_calls(count, page):
     """A repeat is of one of the last 40, so that many arrive while the first is still at work."""
     rng, calls = random.Random(6), []
     while len(calls) < count:
-        repeats = calls and rng.random() < REPEATED_SHARE
+        repeats = len(calls) >= len(MIX) and rng.random() < REPEATED_SHARE
         calls.append(rng.choice(calls[-40:]) if repeats else new_call(rng, len(calls), page))
     return calls
 
@@ -162,11 +163,8 @@ def under_load(served, client, calls, clients):
     row("all", [each for kind in seconds.values() for each in kind])
     print(f"\nStatuses: {dict(statuses)}. Repeats: {len(calls) - len(set(calls))}.")
     print(f"MB at each fifth, service + children: {', '.join([*memory, megabytes(served)])}.")
-    return replies, [
-        f"HTTP {status}, {count} times"
-        for status, count in statuses.items()
-        if status >= 400 and status != 429
-    ]
+    failed = (reply for given in replies.values() for reply in given if reply.is_error)
+    return replies, sorted({f"HTTP {r.status_code} from {r.url.path}: {r.text[:200]}" for r in failed})
 
 
 def wrong_totals(client, replies, site):

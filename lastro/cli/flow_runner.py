@@ -1,5 +1,7 @@
 """Runs a flow for a command: with progress, and without Prefect's log on the terminal."""
 
+import atexit
+import gc
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -31,6 +33,7 @@ def run_flow(
 
     from lastro.cli.handover import NotTakenError, hand_over
 
+    atexit.register(gc.freeze)  # or the exit looks for garbage among every imported class
     part, flow = name.split(".")
     if not here:
         with suppress(NotTakenError), nullcontext() if quiet else showing_progress():

@@ -94,6 +94,17 @@ def test_a_full_queue_gets_429_and_holds_back_no_other_kind(api):
     assert (refused.status_code, refused.headers["Retry-After"]) == (429, "2")
 
 
+def test_a_chat_message_does_not_wait_in_the_queue_of_another_kind(api):
+    release = threading.Event()
+    for name, count in (("ledger", 4), ("browser", 24)):
+        for _ in range(count):
+            api.service.lanes[name].submit(release.wait)
+    wait_until(lambda: api.service.lanes["browser"].running == 4)
+    refused = api.post("/api/chat", TURN | {"query_original": "tire um print"})
+    release.set()
+    assert (refused.status_code, "browser" in refused.json()["erro"]) == (429, True)
+
+
 def test_a_database_that_is_down_is_a_503_in_one_line(api, monkeypatch):
     monkeypatch.setenv("LASTRO_DATABASE_URL", f"postgres://ana:hunter22@127.0.0.1:{free_port()}/x")
     api.service.settings = load(Settings)

@@ -69,7 +69,7 @@ def test_readiness_needs_no_token_and_ends_with_the_store_or_the_service(api, pr
     monkeypatch.setattr(readiness, "SECONDS_TO_ANSWER", 60)
     assert [httpx.get(f"{api.url}{path}").status_code for path in ("/health", "/metrics")] == [200, 401]
     api.service.jobs.stopping.set()
-    assert api.get("/health").status_code == 503
+    assert api.get("/health").status_code == api.client.head("/health").status_code == 503
     api.service.jobs.stopping.clear()
     remember_store_block(api.service.settings, f"postgresql://u@127.0.0.1:{services.free_port()}/x")
     assert (api.get("/health").status_code, api.get("/health").json()["banco"]) == (503, False)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime, timedelta
 
 import psutil
@@ -18,7 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 from prefect.utilities.schema_tools import validate
 
 from blocks.schedules import watched_questions
-from data_contracts.base import dumps
+from data_contracts.base import dumps, loads
 from lastro.browser import installed
 from lastro.cli.handover import NotTakenError, hand_over
 from lastro.core.settings import Settings
@@ -30,13 +30,20 @@ from tests.support.market import market_on_loopback
 from tests.support.office import BIA, CAIO, api_source, inline_source, row
 from tests.support.serve import environment_for, lastro_serve, still_running
 from tests.support.servers import EventsApi, Response, serving
-from tests.support.services import BIN, api, background, free_port, wait_until
+from tests.support.services import BIN, api, background, free_port, prefect_server, wait_until
 
 slow = pytest.mark.skipif(not os.environ.get("LASTRO_TEST_SLOW"), reason="set LASTRO_TEST_SLOW=1")
 PATIENCE = 180
 VARYING = re.compile(
     r"\S*/home/\S*|[\d-]{10}T[\d:.]+Z|\d\d:\d\d(:\d\d)?|[\d.,]+ ?m?s\b|(tempo_\w+|idade_segundos)\W+[\d.]+"
 )
+IN_ONE_PROCESS = """
+import json, sys
+from typer.testing import CliRunner
+from lastro.cli.main import app
+ran = (CliRunner().invoke(app, words) for words in json.loads(sys.argv[1]))
+print(json.dumps([(done.exit_code, done.stdout) for done in ran]))
+"""
 
 
 def accept_and_stop(home):
@@ -296,31 +303,26 @@ def test_saving_a_sources_file_starts_hourly_runs_that_go_on_from_their_checkpoi
     wait_until(lambda: "credit-hourly" in active_schedules(served))
 
     change_schedule(served, "credit-hourly", schedule={"interval": 3})
-    wait_until(lambda: len(runs(served, "credit-schedule", "COMPLETED")) >= 2, PATIENCE)
+    wait_until(lambda: len(source.requests) >= 2, PATIENCE)
     change_schedule(served, "credit-hourly", active=False)
+    wait_until(lambda: len(runs(served, "credit-schedule", "COMPLETED")) >= 2, PATIENCE)
 
     first, second = (request.query for request in source.requests[:2])
     assert first["from"] < stamp < second["from"] <= first["to"] < second["to"]
     assert runs(served, "credit-schedule", "CANCELLED"), "a run that came due during another was not skipped"
 
 
-@pytest.mark.usefixtures("installed_chromium")
-def test_a_ledger_entry_is_made_from_the_form_and_its_artifact_read(served):
-    with signed_in(served) as page:
-        message = "gastei 45,90 no mercado hoje no pix"
-        run_from_the_form(page, served, "ledger", "45,90", query_original=message, user_id="ana")
-
-
 @slow
 @pytest.mark.usefixtures("installed_chromium")
-def test_the_other_deployments_start_from_their_forms(served, desk):
+def test_the_four_deployments_start_from_their_forms(served, desk):
     sources = desk.sources(inline_source([row("12.34")], "form"))
     with signed_in(served) as page, site_on_loopback() as site:
         site.pages["/"] = "<title>Portal</title><h1>Portal</h1>"
+        run_from_the_form(page, served, "ledger", "R$ 45,90", query_original="mercado 45,90", user_id="ana")
         run_from_the_form(page, served, "credit", "1 row: 1 applied", fontes=str(sources))
         run_from_the_form(page, served, "research", "61,20", objetivo="qual o preço de VALE3?")
         run_from_the_form(
-            page, served, "browser", "verified", instruction=f"Abra {site.url}", allow=[site.host]
+            page, served, "browser", "Feito e verificado", instruction=f"Abra {site.url}", allow=[site.host]
         )
 
 
@@ -349,14 +351,42 @@ def test_after_sigterm_no_process_is_left_and_no_run_is_running(served, tmp_path
 @slow
 @pytest.mark.usefixtures("installed_chromium")
 def test_a_command_prints_the_same_with_a_service_and_without(tmp_path, desk):
-    def printed(environment):
-        ran = (run_command(environment, desk.folder, *words) for words, *_ in commands(desk, site))
-        return [(done.returncode, VARYING.sub("…", done.stdout)) for done in ran]
+    with (
+        market_on_loopback() as market,
+        site_on_loopback() as site,
+        lastro_serve(tmp_path / "b" / "home", **market.environment()) as running,
+    ):
+        lines = [words for words, *_ in commands(desk, site)]
+        handed = [run_command(running.environment, desk.folder, *words) for words in lines]
+        prefect = {"PREFECT_API_URL": running.prefect_url, "PREFECT_API_AUTH_STRING": running.password}
+        elsewhere = environment_for(tmp_path / "a" / "home", **market.environment(), **prefect)
+        alone = subprocess.check_output([sys.executable, "-c", IN_ONE_PROCESS, dumps(lines)], env=elsewhere)
+    assert [(done.returncode, VARYING.sub("…", done.stdout)) for done in handed] == [
+        (status, VARYING.sub("…", printed)) for status, printed in loads(alone)
+    ]
 
-    with market_on_loopback() as market, site_on_loopback() as site:
-        alone = printed(environment_for(tmp_path / "a" / "home", **market.environment()))
-        with lastro_serve(tmp_path / "b" / "home", **market.environment()) as running:
-            assert printed(running.environment) == alone
+
+@slow
+def test_with_another_prefect_server_a_message_outlives_its_outage_and_a_restart(home, tmp_path):
+    payload = {"objetivo": "uber 20", "parametros": {"userId": "ana"}, "callback_esperado": False}
+    message = {"message_id": "1", "remetente": "a", "destinatario": "agente_lancador", "payload": payload}
+    port = free_port()
+    with ExitStack() as outside:
+        url = outside.enter_context(prefect_server(tmp_path / "outside", port, lean=True))
+        with lastro_serve(home, PREFECT_API_URL=url) as first:
+            assert len(api.post(f"{url}/deployments/filter").json()) == len(registration.definitions())
+            outside.close()
+            accepted = first.call("POST", "/api/messages", message)
+            refused = first.call("POST", "/api/research", {"objetivo": "petr4"})
+            assert [each.status_code for each in (accepted, refused)] == [202, 503]
+            assert first.call("GET", "/health").status_code == 503
+    with (
+        prefect_server(tmp_path / "outside", port, lean=True),
+        lastro_serve(home, PREFECT_API_URL=url) as second,
+    ):
+        wait_until(lambda: second.call("POST", "/api/messages", message).status_code == 200, PATIENCE)
+        entries = second.call("GET", "/api/ledger/entries?userId=ana").json()
+    assert [entry["valor"] for entry in entries] == [20]
 
 
 @slow

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from fastapi import HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
 from data_contracts.base import Contract
@@ -78,7 +79,7 @@ async def chat(body: MensagemLancamento, request: Request, service: Served) -> R
 
 
 async def _chat(service: Service, message: MensagemLancamento, listener: Listener) -> Contract:
-    route = await service.lanes["ledger"].run(partial(triage, service.settings, message))
+    route = await run_in_threadpool(triage, service.settings, message)  # in a lane, it would queue twice
     is_asking = route.is_asking
     if route.ends_dialogue or route.flow == "ledger":
         turn = await _heard(service, "ledger", partial(calls.ledger, message), listener)
