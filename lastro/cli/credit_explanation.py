@@ -63,8 +63,8 @@ def _account(step: Passo) -> str:
 def _reply(delivery: Entrega | None) -> str:
     if not delivery:
         return ""
-    code = delivery.codigo_resposta and f"HTTP {delivery.codigo_resposta}"
-    message = delivery.estado != "entregue" and delivery.mensagem_resposta
+    code = f"HTTP {delivery.codigo_resposta}" if delivery.codigo_resposta else None
+    message = None if delivery.estado == "entregue" else delivery.mensagem_resposta
     return ", ".join(
         filter(None, [delivery.estado, message or code, delivery.id_registro_credito_resultante])
     )

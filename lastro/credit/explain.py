@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import accumulate, groupby
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -57,7 +58,7 @@ def explanation(connection: sa.Connection, client: str, at: datetime | None, lim
                 total_pago=money(sum(row.paid_change for row, *_ in steps)),
                 limite=_limit(history, client, currency, end),
                 dias_atraso=days,
-                estagio=int(lateness.stage(pd.Series([days]).to_numpy())[0]),
+                estagio=int(lateness.stage(np.array([days]))[0]),
                 valor_em_atraso=money(int(open_.loc[open_["days"] > 0, "unpaid"].sum())),
                 atraso_em=as_of,
                 omitidos=omitted,

@@ -22,7 +22,7 @@ def records(
     """
     with open_store(load(Settings)) as store, store.reading() as connection:
         names = None if client is None else records_store.spellings(printable(client))
-        if names and list(records_store.listed(connection, names[:1])):
+        if names and [*records_store.listed(connection, names[:1])]:
             names = names[:1]
         yield from records_store.listed(connection, names, late, stage)
 

@@ -32,8 +32,7 @@ def post(connection: sa.Connection, run: Run, payloads: Handoff, replies: Handof
     for batch in numbered(payloads):
         events.append(connection, batch)
         records.post(connection, batch[batch["trigger"] | versions.opens_record(batch)])
-        if not run.request.undo:
-            profiles.learn(connection, batch, run.number)
+        profiles.learn(connection, batch, run.number)
         _enqueue(connection, run, batch[batch["destination"] != ""])
         replies.add(_own_replies(connection, batch[batch["trigger"] & (batch["destination"] == "")]))
         progress.report("Store", len(batch))

@@ -74,7 +74,7 @@ def search(
 
 def totals(connection: sa.Connection) -> list[TotalCarteira]:
     """Each currency's totals, and how they fall by days late and by stage."""
-    band = sum((records.c.days_late >= first).cast(sa.Integer) for first in _BANDS[1:])
+    band = sa.case(*((records.c.days_late >= first, first) for first in reversed(_BANDS)))
     halves = (
         sa.func.coalesce(sa.func.sum(column.op(sign)(_HALF)), 0)
         for column in records.c["balance", "overdue", "paid", "credit_limit"]
@@ -82,9 +82,9 @@ def totals(connection: sa.Connection) -> list[TotalCarteira]:
     )
     query = sa.select(records.c.currency, sa.label("band", band), sa.func.count(), *halves)
     sums: dict[str, dict[int, list[int]]] = defaultdict(dict)
-    for currency, place, count, *parts in connection.execute(query.group_by("currency", "band")):
+    for currency, first, count, *parts in connection.execute(query.group_by("currency", "band")):
         cents = (int(high) * _HALF + int(low) for high, low in zip(parts[::2], parts[1::2], strict=True))
-        sums[currency][_BANDS[place]] = [count, *cents]
+        sums[currency][first] = [count, *cents]
     return [_total(currency, sums[currency]) for currency in sorted(sums)]
 
 

@@ -54,7 +54,7 @@ def last_as_of(connection: sa.Connection) -> datetime | None:
 
 def starting_with(connection: sa.Connection, start: str) -> Sequence[Any]:
     """The latest run of this very name, or else those whose names start so."""
-    query = sa.select(runs.c["id", "name", "sources", "state", "kind"]).order_by(runs.c.id.desc())
+    query = sa.select(*runs.c["id", "name", "sources", "state", "kind"]).order_by(runs.c.id.desc())
     exact = connection.execute(query.where(runs.c.name == start).limit(1)).all()
     return exact or connection.execute(query.where(runs.c.name.startswith(start, autoescape=True))).all()
 

@@ -1,5 +1,7 @@
 """Days late and stages, and runs that were undone."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -8,7 +10,7 @@ down_revision = "0005"
 
 KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
-_COLUMNS = {
+_COLUMNS: dict[str, dict[str, Any]] = {
     "credit_runs": {"kind": sa.Text, "as_of": sa.BigInteger, "undone": sa.Boolean},
     "credit_events": {"undone": sa.Boolean},
     "credit_updates": {"of_stage": sa.Boolean, "reverses": sa.BigInteger},
