@@ -22,10 +22,23 @@ class Console:
         self.page, self.url, self.token = page, url, token
         self.errors, self.refused, self.requested = [], [], []
         page.set_default_timeout(_PATIENCE)
-        page.on("pageerror", lambda error: self.errors.append(error.stack))
-        page.on("console", self._logged)
-        page.on("request", lambda request: self.requested.append(request.url))
-        page.on("response", lambda reply: reply.ok or self.refused.append(reply.status))
+        self._listeners = {
+            "pageerror": lambda error: self.errors.append(error.stack),
+            "console": lambda message: self._logged(message),
+            "request": lambda request: self.requested.append(request.url),
+            "response": lambda reply: reply.ok or self.refused.append(reply.status),
+        }
+        for name, listener in self._listeners.items():
+            page.on(name, listener)
+
+    def leave(self):
+        """Puts the tab back as it was, since a new one costs more than most tests."""
+        for name, listener in self._listeners.items():
+            self.page.remove_listener(name, listener)
+        self.page.evaluate("location.origin === 'null' || sessionStorage.clear()")
+        self.page.goto("about:blank")
+        self.page.context.set_offline(False)
+        self.page.set_viewport_size(DESKTOP)
 
     def _logged(self, message):
         if message.type in ("error", "warning") and not message.text.startswith("Failed to load resource"):
@@ -118,16 +131,18 @@ def chromium_for_the_console():
             expect.set_options(timeout=None)
 
 
-@pytest.fixture(scope="module", name="viewer")
-def _viewer(installed_chromium):
+@pytest.fixture(scope="module", name="tab")
+def _tab(installed_chromium):
     """Not for the session, since Playwright holds this thread's event loop while it is open."""
     with chromium_for_the_console() as browser:
-        yield browser
+        yield browser.new_page(viewport=DESKTOP, reduced_motion="reduce")
 
 
 @pytest.fixture(name="console")
-def _console(viewer, api):
-    with viewer.new_context(viewport=DESKTOP, reduced_motion="reduce") as context:
-        console = Console(context.new_page(), api.url)
-        yield console
+def _console(tab, api):
+    console = Console(tab, api.url)
+    yield console
+    try:
         console.check()
+    finally:
+        console.leave()

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.api import PREFECT_UI, TOKEN
 from tests.support.browser import site_on_loopback
-from tests.support.console import MARKUP, PHONE, _console, _viewer, button  # noqa: F401
+from tests.support.console import MARKUP, PHONE, _console, _tab, button  # noqa: F401
 from tests.support.market import today
 
 

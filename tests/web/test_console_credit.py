@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from playwright.sync_api import expect
 
-from tests.support.console import MARKUP, PHONE, _console, _viewer, button, expect_rows  # noqa: F401
+from tests.support.console import MARKUP, PHONE, _console, _tab, button, expect_rows  # noqa: F401
 from tests.support.office import ANA, BIA, file_source, row
 
 
