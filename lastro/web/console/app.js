@@ -32,7 +32,7 @@ function enter() {
     made[current] ??= PAGES[current].create();
     links.forEach((link, index) => link.setAttribute("aria-current", index === current ? "page" : "false"));
     document.title = `${PAGES[current].title} · Lastro`;
-    document.querySelector("dialog")?.close();
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     fill(main, made[current].element);
     scrollTo(0, 0);
     focusTitle();

@@ -2,14 +2,16 @@
 
 import { get } from "../core/api.js";
 import { cents, difference } from "../core/decimal.js";
-import { h } from "../core/dom.js";
-import { counted, dated, money, NONE, number } from "../core/format.js";
+import { fill, h } from "../core/dom.js";
+import { counted, dated, money, NONE } from "../core/format.js";
 import { mask } from "../core/masking.js";
 import { lineChart } from "../ui/line-chart.js";
 import { badge, button, openDialog, stat } from "../ui/parts.js";
 import { empty, remote } from "../ui/states.js";
 import { table } from "../ui/table.js";
-import { TYPES } from "./labels.js";
+import { explanationView } from "./explanation.js";
+import { effect, eventName } from "./labels.js";
+import { daysLate, stageBadge } from "./lateness.js";
 import { asSearched, revealable } from "./reveal.js";
 
 const LATEST = 100;
@@ -21,26 +23,30 @@ function position(record) {
   const isOver = isOverTheLimit(record);
   const room = () =>
     isOver ? `excedido em ${money(difference(saldo, limite), moeda)}` : `${money(difference(limite, saldo), moeda)} livres`;
+  const marks = [
+    record.dias_atraso > 0 && `${money(record.valor_em_atraso, moeda)} vencidos`,
+    atrasos > 0 && counted(atrasos, "atraso informado", "atrasos informados"),
+    renegociacoes > 0 && counted(renegociacoes, "renegociação", "renegociações"),
+  ];
   return h(
     "dl.figures",
     stat("Saldo devedor", money(saldo, moeda)),
     stat("Total pago", money(total_pago, moeda)),
     stat("Limite", money(limite, moeda), limite != null && room(), isOver ? "bad" : ""),
-    stat("Atrasos", number(atrasos), counted(renegociacoes, "renegociação", "renegociações")),
+    stat("Atraso", [daysLate(record), " ", stageBadge(record.estagio)], marks.filter(Boolean).join(" · ")),
   );
 }
 
 function history({ registro, saldos, eventos }) {
   const written = (value) => money(value, registro.moeda);
   const points = saldos.map(({ dia, saldo }) => [dia, saldo]);
-  const kind = (event) => [TYPES[event.tipo] ?? event.tipo, " ", event.situacao !== "confirmado" && badge(event.situacao)];
   const columns = [
     ["Data", (event) => dated(event.data), "nowrap"],
-    ["Evento", kind],
+    ["Evento", eventName],
     ["Descrição", (event) => mask(event.descricao ?? NONE)],
     ["Fonte", (event) => event.id_fonte],
     ["Valor", (event) => written(event.valor), "figure"],
-    ["Efeito no saldo", (event) => (cents(event.efeito) ? written(event.efeito) : NONE), "figure"],
+    ["Efeito no saldo", (event) => effect(event, registro.moeda), "figure"],
   ];
   return h(
     "div.stack",
@@ -54,9 +60,22 @@ function history({ registro, saldos, eventos }) {
 }
 
 function openClient(record) {
-  const { element, refresh } = remote(() => get(`credit/records/${record.id}/history`, { limit: LATEST }), history);
-  openDialog(["Cliente ", revealable(record.identificador_cliente)], element).classList.add("wide");
-  refresh();
+  const views = {
+    Histórico: remote(() => get(`credit/records/${record.id}/history`, { limit: LATEST }), history),
+    "Por que esse saldo?": explanationView(record),
+  };
+  const place = h("div");
+  const switches = Object.entries(views).map(([name, view], index) => button(name, () => show(view, index), "quiet"));
+
+  function show(view, chosen) {
+    switches.forEach((each, index) => each.setAttribute("aria-pressed", index === chosen));
+    fill(place, view.element);
+    view.refresh();
+  }
+
+  const title = ["Cliente ", revealable(record.identificador_cliente)];
+  openDialog(title, h("div.switches", switches), place).classList.add("wide", "tall");
+  show(views.Histórico, 0);
 }
 
 export const clientLink = (record, search = "") => [

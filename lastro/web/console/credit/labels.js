@@ -1,6 +1,11 @@
-// The credit contracts' names, as an analyst says them.
+// What the credit views share: mostly the contracts' names, as an analyst says them.
 
+import { cents } from "../core/decimal.js";
+import { dated, money, NONE } from "../core/format.js";
 import { mask } from "../core/masking.js";
+import { badge } from "../ui/parts.js";
+
+export const SECONDS_BETWEEN_LOOKS = 0.4;
 
 export const TYPES = {
   pagamento: "Pagamento",
@@ -32,8 +37,23 @@ export const FIELDS = {
   saldo_corrente: "Saldo corrente",
 };
 
-/** A rejection starts with the field at fault. */
-export const reason = (text) => mask(text).replace(/^\w+(?=:)/, (name) => FIELDS[name] ?? name);
+const A_TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z$/;
+const ADVICE_FOR_THE_TERMINAL = /\. Se os valores estão certos, usar replay.*$/;
+
+/** A pending item's reason, with fields, times and ways out as this page names them. */
+export function reason({ tipo, motivo }) {
+  if (tipo === "desfeito") return `Eventos da execução ${/[0-9a-f]{8}/.exec(motivo)?.[0] ?? ""}, que foi desfeita`;
+  if (tipo === "rejeitado") return mask(motivo).replace(/^\w+(?=:)/, (name) => FIELDS[name] ?? name);
+  return mask(motivo).replace(A_TIME, dated).replace(ADVICE_FOR_THE_TERMINAL, "");
+}
 
 export const placeOf = ({ id_fonte, arquivo, linha }) =>
   [id_fonte, arquivo && mask(arquivo.split(/[\\/]/).at(-1)), linha != null && `linha ${linha}`].filter(Boolean).join(" · ");
+
+export const eventName = ({ tipo, situacao }) => [situacao !== "confirmado" && [badge(situacao), " "], TYPES[tipo] ?? tipo];
+
+export const effect = ({ efeito }, currency) => (cents(efeito) ? `${efeito > 0 ? "+" : ""}${money(efeito, currency)}` : NONE);
+
+export const hasEnded = (run) => !["na_fila", "em_andamento"].includes(run.estado);
+
+export const reaisFirst = (totals) => totals.toSorted((one, other) => (other.moeda === "BRL") - (one.moeda === "BRL"));

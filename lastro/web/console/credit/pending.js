@@ -8,7 +8,7 @@ import { attempt, empty } from "../ui/states.js";
 import { table } from "../ui/table.js";
 import { placeOf, reason } from "./labels.js";
 import { paged } from "./paging.js";
-import { discard, fix, release } from "./resolving.js";
+import { discard, fix, redo, release } from "./resolving.js";
 import { revealable } from "./reveal.js";
 
 const PAGE = 10;
@@ -18,6 +18,7 @@ const KINDS = {
   nao_entregue: ["Não entregue", "warn"],
   pendente: ["Pendente", "info"],
   adiado: ["Adiado", "info"],
+  desfeito: ["Desfeito"],
 };
 
 export function pendingCard(done) {
@@ -30,13 +31,14 @@ export function pendingCard(done) {
       "div.buttons",
       item.tipo === "rejeitado" && item.registro && button("Corrigir", () => fix(item, done), "small"),
       item.tipo === "retido" && button("Liberar", () => release(item, done), "small"),
+      item.tipo === "desfeito" && button("Relançar", () => redo(item, done), "small"),
       ["rejeitado", "nao_entregue"].includes(item.tipo) && button("Reprocessar", () => replay(item), "small.quiet"),
       button("Descartar", () => discard(item, done), "small.quiet"),
     );
   const columns = [
-    ["Motivo", (item) => [reason(item.motivo), h("small", badge(...KINDS[item.tipo]), " ", placeOf(item))]],
+    ["Motivo", (item) => [reason(item), h("small", badge(...KINDS[item.tipo]), " ", placeOf(item))]],
     ["Cliente", (item) => (item.identificador_cliente ? revealable(item.identificador_cliente) : NONE), "nowrap"],
-    ["Valor", (item) => (item.tipo === "retido" ? counted(item.linhas, "linha") : money(item.valor, item.moeda ?? "BRL")), "figure"],
+    ["Valor", (item) => (["retido", "desfeito"].includes(item.tipo) ? counted(item.linhas, "linha") : money(item.valor, item.moeda ?? "BRL")), "figure"],
     ["Ações", actions, "controls"],
   ];
   const labels = Object.fromEntries(Object.entries(KINDS).map(([kind, [label]]) => [kind, label]));

@@ -3,26 +3,28 @@
 import { h } from "../core/dom.js";
 import { counted, money, number } from "../core/format.js";
 import { barList } from "../ui/bars.js";
-import { stat } from "../ui/parts.js";
+import { button, stat } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { clientLink } from "./client.js";
+import { reaisFirst } from "./labels.js";
+import { lateClients } from "./lateness.js";
 
-const NOTHING_YET = { moeda: "BRL", clientes: 0, saldo: 0, total_pago: 0, limite: 0 };
+const NOTHING_YET = { moeda: "BRL", clientes: 0, saldo: 0, total_pago: 0, limite: 0, valor_em_atraso: 0, faixas: [] };
 
-const reaisFirst = (totals) => totals.toSorted((one, other) => (other.moeda === "BRL") - (one.moeda === "BRL"));
-
-export function totals({ totais, pendencias }) {
+export function totals({ totais, pendencias }, showPending) {
   const [main = NOTHING_YET, ...others] = reaisFirst(totais);
   const amounts = (key) => [money(main[key], main.moeda), others.map((it) => h("small", money(it[key], it.moeda)))];
-  const { rejeitado = 0, retido = 0, nao_entregue = 0, pendente = 0, adiado = 0 } = pendencias;
-  const toResolve = rejeitado + retido + nao_entregue;
-  const waiting = pendente + adiado > 0 && `mais ${counted(pendente + adiado, "linha")} em espera`;
+  const { rejeitado = 0, retido = 0, nao_entregue = 0, pendente = 0, adiado = 0, desfeito = 0 } = pendencias;
+  const toResolve = rejeitado + retido + nao_entregue + desfeito;
+  const waiting = pendente + adiado > 0 && `${counted(pendente + adiado, "linha")} em espera`;
+  const note = toResolve ? button("Ver as pendências", showPending, "link") : waiting || "nada a resolver";
   return h(
     "dl.tiles",
     stat("Saldo devedor", amounts("saldo"), `${counted(main.clientes, "cliente")} em ${main.moeda}`),
+    stat("Vencido", amounts("valor_em_atraso"), `${counted(lateClients(main), "cliente")} em atraso`),
     stat("Total pago", amounts("total_pago"), "desde o início"),
     stat("Limite concedido", amounts("limite"), "soma dos limites atuais"),
-    stat("Pendências a resolver", number(toResolve), waiting || (toResolve ? "veja abaixo" : "tudo em dia"), toResolve ? "warn" : ""),
+    stat("Pendências", number(toResolve), note, toResolve ? "warn" : ""),
   );
 }
 

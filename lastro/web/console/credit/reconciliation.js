@@ -13,13 +13,14 @@ const PARTS = [
   ["ignorados", "Ignorados", "plain", "não mudam nenhum registro"],
   ["pendentes", "Pendentes", "info", "aguardam confirmação"],
   ["adiados", "Adiados", "info", "têm data futura"],
-  ["retidos", "Retidos", "warn", "poderiam contar em dobro"],
+  ["retidos", "Retidos", "warn", "aguardam a sua decisão"],
   ["nao_entregues", "Não entregues", "warn", "não chegaram ao destino"],
   ["rejeitados", "Rejeitados", "bad", "não puderam ser lidos"],
 ];
+const UNDONE_PARTS = PARTS.with(0, ["aplicados", "Revertidos", "accent", "voltaram ao que eram"]);
 
-function account(source, currency, totals) {
-  const rows = PARTS.map(([key, label, tone, meaning]) => ({ label, tone, meaning, ...totals[key] })).filter(
+function account({ source, currency, totals }, parts) {
+  const rows = parts.map(([key, label, tone, meaning]) => ({ label, tone, meaning, ...totals[key] })).filter(
     (row) => row.linhas,
   );
   const columns = [
@@ -35,16 +36,29 @@ function account(source, currency, totals) {
   );
 }
 
-export function reconciliation({ resumo_execucao: summary, conciliacao, fontes_falhadas, avisos }) {
-  const accounts = Object.entries(conciliacao).flatMap(([source, currencies]) =>
-    Object.entries(currencies).map(([currency, totals]) => totals.lidos.linhas > 0 && account(source, currency, totals)),
-  );
-  const isUnchanged = !summary.total_eventos && !fontes_falhadas.length;
+/** Each source and currency that has rows. */
+export const accountsOf = ({ conciliacao }) =>
+  Object.entries(conciliacao)
+    .flatMap(([source, currencies]) => Object.entries(currencies).map(([currency, totals]) => ({ source, currency, totals })))
+    .filter(({ totals }) => totals.lidos.linhas > 0);
+
+export function remarks({ fontes_falhadas, mudancas_estagio: changes, avisos, simulacao }) {
+  const changed = simulacao ? ["cliente mudaria", "clientes mudariam"] : ["cliente mudou", "clientes mudaram"];
   return [
-    fontes_falhadas.map((it) => notice("bad", h("strong", `A fonte ${it.id_fonte} não foi lida.`), h("p", mask(it.motivo)))),
-    isUnchanged && notice("info", "Nada de novo: nenhuma linha precisou ser lida, e nada foi contado em dobro."),
-    accounts,
-    summary.falhas > 0 && notice("warn", `${counted(summary.falhas, "linha ficou", "linhas ficaram")} em Pendências.`),
+    fontes_falhadas.map((it) => notice("bad", h("strong", `A fonte ${it.id_fonte} falhou.`), h("p", mask(it.motivo)))),
+    changes > 0 && notice("info", `${counted(changes, ...changed)} de estágio.`),
     avisos.length > 0 && notice("info", avisos.map((it) => h("p", `${it.id_fonte}: ${mask(it.mensagem)}`))),
+  ];
+}
+
+export function reconciliation(result) {
+  const { total_eventos: rows, falhas: failed } = result.resumo_execucao;
+  const isUnchanged = !rows && !result.fontes_falhadas.length && !result.desfaz;
+  return [
+    result.simulacao && notice("info", "Foi uma simulação: nada foi gravado nem enviado."),
+    isUnchanged && notice("info", "Nada de novo: nenhuma linha precisou ser lida, e nada foi contado em dobro."),
+    accountsOf(result).map((each) => account(each, result.desfaz ? UNDONE_PARTS : PARTS)),
+    failed > 0 && !result.simulacao && notice("warn", `${counted(failed, "linha ficou", "linhas ficaram")} em Pendências.`),
+    remarks(result),
   ];
 }

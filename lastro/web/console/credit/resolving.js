@@ -27,7 +27,7 @@ function ask({ title, item, verb, kind = "primary", act, done }, ...fields) {
     done(...result);
   });
   const buttons = h("div.buttons", button("Cancelar", () => dialog.close()), h(`button.button.${kind}`, verb));
-  const about = notice("warn", h("strong", reason(item.motivo)), h("p.small", placeOf(item)));
+  const about = notice("warn", h("strong", reason(item)), h("p.small", placeOf(item)));
   const dialog = openDialog(title, about, form("form.stack", submit, fields, outcome, buttons));
 }
 
@@ -94,10 +94,33 @@ export function discard(item, done) {
   }
 
   const warning = `${counted(item.linhas, "linha sai", "linhas saem")} das pendências para sempre. O motivo fica guardado.`;
-  ask({ title: "Descartar", item, verb: "Descartar", kind: "danger", act, done }, h("p", warning), field("Motivo", why));
+  const final = item.tipo === "desfeito" && " Os eventos não poderão mais ser relançados.";
+  ask({ title: "Descartar", item, verb: "Descartar", kind: "danger", act, done }, h("p", warning, final), field("Motivo", why));
 }
 
-export function release(item, done) {
+/** A plain replay of one item, once the analyst has read what it does. */
+function replayAfter(words, { title, verb, name }, item, done) {
+  const act = async () => [await post("credit/replays", { targets: [item.id] }), `${name}: ${placeOf(item)}`];
+  ask({ title, item, verb, act, done }, words.map((text) => h("p", text)));
+}
+
+export function redo(item, done) {
+  const words = [`${counted(item.linhas, "evento volta", "eventos voltam")} a valer, como antes de a execução ser desfeita.`];
+  replayAfter(words, { title: "Relançar os eventos", verb: "Relançar", name: "Relançamento" }, item, done);
+}
+
+/** The quality gate's holds have ids of their own kind, and would double nothing. */
+export const release = (item, done) => (item.id.startsWith("q-") ? releaseOdd : releaseChanged)(item, done);
+
+function releaseOdd(item, done) {
+  const words = [
+    `Liberar lança ${counted(item.linhas, "linha")} sem alteração, e lotes parecidos passam a ser aceitos nessa fonte.`,
+    "Se os valores estão errados, cancele e envie o arquivo corrigido com o mesmo nome, ou descarte o lote.",
+  ];
+  replayAfter(words, { title: "Liberar um lote fora do padrão", verb: "Os valores estão certos: liberar", name: "Liberação" }, item, done);
+}
+
+function releaseChanged(item, done) {
   const option = ([value, [label, effect]]) =>
     h("label.option", h("input", { type: "radio", name: "way", value, required: true }), h("strong", label), h("span", effect));
   const ways = h("fieldset.stack.tight", h("legend", "O que fazer com o lote?"), Object.entries(RELEASES).map(option));

@@ -5,11 +5,12 @@ import { fill, h } from "../core/dom.js";
 import { duration, instant, moment, number } from "../core/format.js";
 import { poll } from "../core/poll.js";
 import { icon } from "../ui/icons.js";
-import { badge, notice, runLink } from "../ui/parts.js";
+import { badge, button, notice, runLink } from "../ui/parts.js";
 import { detail, remote } from "../ui/states.js";
+import { hasEnded, SECONDS_BETWEEN_LOOKS } from "./labels.js";
 import { reconciliation } from "./reconciliation.js";
+import { undo } from "./undo.js";
 
-const SECONDS_BETWEEN_LOOKS = 0.4;
 const STAGES = ["Planejar", "Coletar", "Normalizar", "Classificar", "Montar", "Enviar", "Conciliar"];
 const STATES = {
   na_fila: ["Na fila"],
@@ -19,9 +20,13 @@ const STATES = {
   falhou: ["Falhou", "bad"],
 };
 
-export const hasEnded = (run) => !["na_fila", "em_andamento"].includes(run.estado);
+export const stateBadge = (run) => (run.desfeita ? badge("Desfeita") : badge(...STATES[run.estado]));
 
-export const stateBadge = (run) => badge(...STATES[run.estado]);
+/** An undone run may have events left, once the later run that had changed them is undone too. */
+function mayBeUndone(run) {
+  const result = run.resultado;
+  return hasEnded(run) && run.fontes.length > 0 && !run.desfaz && !result?.simulacao && (run.total_eventos !== 0 || result?.mudancas_estagio > 0);
+}
 
 function stages(run) {
   const isComplete = ["concluida", "com_falhas"].includes(run.estado);
@@ -41,12 +46,13 @@ function progress({ numero, linhas, total }) {
   return `Etapa ${numero} de ${STAGES.length}, ${STAGES[numero - 1].toLowerCase()}${rows}`;
 }
 
-function draw(run) {
+function draw(run, follow) {
   const when = [moment(run.inicio), run.fim && duration(instant(run.fim) - instant(run.inicio))];
   const about = !hasEnded(run) && run.etapa ? progress(run.etapa) : when.filter(Boolean).join(" · ");
+  const takeBack = button([icon("undo"), "Desfazer…"], () => undo(run, follow), "small.at-the-end");
   return h(
     "div.stack",
-    h("p.meta", stateBadge(run), h("span", about), runLink(run.url)),
+    h("p.meta", stateBadge(run), h("span", about), runLink(run.url), mayBeUndone(run) && takeBack),
     run.estado !== "falhou" && stages(run),
     run.estado === "falhou" && notice("bad", h("strong", "A execução não chegou ao fim."), detail(run.erro)),
     run.resultado && reconciliation(run.resultado),
@@ -58,8 +64,8 @@ const counts = (run) =>
   `Linhas: ${number(run.total_eventos)}. Atualizadas: ${number(run.atualizados)}. ` +
   `Ignoradas: ${number(run.ignorados)}. Com falha: ${number(run.falhas)}.`;
 
-/** Follows the run until it ends, a look at it fails, or `signal` aborts. */
-export function runView(id, { signal, ended } = {}) {
+/** Follows the run until it ends, a look at it fails, or `signal` aborts. `follow` gets its undo. */
+export function runView(id, { signal, ended, follow } = {}) {
   const announced = h("p.unseen", { role: "status" });
   let isFollowing = false;
 
@@ -77,7 +83,7 @@ export function runView(id, { signal, ended } = {}) {
     return run;
   }
 
-  const { element, refresh } = remote(look, draw);
+  const { element, refresh } = remote(look, (run) => draw(run, follow));
   refresh();
   return h("div.run", announced, element);
 }

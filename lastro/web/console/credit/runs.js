@@ -6,37 +6,39 @@ import { counted, moment } from "../core/format.js";
 import { button, card, openDialog, runLink } from "../ui/parts.js";
 import { empty, remote } from "../ui/states.js";
 import { runView, stateBadge } from "./run.js";
+import { withoutPreviews } from "./undo.js";
 
 const LATEST = 20;
 
-function openRun(run) {
+function openRun(run, follow) {
   const visit = new AbortController();
-  const dialog = openDialog(`Execução de ${moment(run.inicio)}`, runView(run.id_execucao, { signal: visit.signal }));
+  const dialog = openDialog(`Execução de ${moment(run.inicio)}`, runView(run.id_execucao, { signal: visit.signal, follow }));
   dialog.addEventListener("close", () => visit.abort());
 }
 
-function line(run) {
+function line(run, follow) {
   const facts = [
+    run.desfaz && "Reversão",
     run.fontes.join(", "),
     run.total_eventos != null && counted(run.total_eventos, "linha"),
     run.falhas > 0 && counted(run.falhas, "falha"),
   ];
   return h(
     "li",
-    button(moment(run.inicio), () => openRun(run), "link"),
+    button(moment(run.inicio), () => openRun(run, follow), "link"),
     stateBadge(run),
     h("span.muted.small", facts.filter(Boolean).join(" · ")),
     h("span.small", runLink(run.url, "Prefect")),
   );
 }
 
-export function runsCard(heardOfLatest) {
-  function draw({ itens }) {
+export function runsCard({ startWith, follow }) {
+  function draw(itens) {
     if (!itens.length) return empty("Nenhuma execução ainda");
-    heardOfLatest(itens[0]);
-    return h("ul.rows.scrolling", itens.map(line));
+    startWith(itens[0]);
+    return h("ul.rows.scrolling", itens.map((run) => line(run, follow)));
   }
 
-  const { element, refresh } = remote(() => get("credit/runs", { limit: LATEST }), draw);
+  const { element, refresh } = remote(async () => withoutPreviews((await get("credit/runs", { limit: LATEST })).itens), draw);
   return { element: card("Execuções recentes", {}, element), refresh };
 }

@@ -42,7 +42,7 @@ export function updateCard(ended) {
   const known = h("datalist", { id: "known-sources" });
   const [outcome, place] = [h("div"), h("div.stack.tight.divided")];
 
-  const show = (run, title) => fill(place, h("h3", { tabindex: -1 }, title), runView(run.id_execucao, { ended }));
+  const show = (run, title) => fill(place, h("h3", { tabindex: -1 }, title), runView(run.id_execucao, { ended, follow }));
   let [newest, hasStartedOne] = [null, false];
 
   function follow(run, title) {

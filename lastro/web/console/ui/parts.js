@@ -19,8 +19,14 @@ export const select = (options, attributes = {}) =>
 
 export function card(title, { actions, kind = "" }, ...children) {
   const id = newId();
-  const header = h("header", h("h2", { id }, title), actions && h("div.actions", actions));
+  const header = h("header", h("h2", { id, tabindex: -1 }, title), actions && h("div.actions", actions));
   return h(`section.card.${kind}`, { "aria-labelledby": id }, header, children);
+}
+
+/** Takes the eye and the keyboard to a card. */
+export function goTo(section) {
+  section.querySelector("h2").focus({ preventScroll: true });
+  section.scrollIntoView();
 }
 
 export const pageHeader = (title, lead, ...actions) =>

@@ -37,9 +37,10 @@ export function failure(error, retry) {
 /**
  * A part of a page that shows `draw(await load())`. Its `refresh` keeps what is there until the answer
  * comes, drops an answer that a later one overtook, and redraws only a change, so the focus stays.
+ * A `quiet` one leaves it to its neighbour to say that their common request is loading or has failed.
  */
-export function remote(load, draw) {
-  const element = h("div.remote", { tabindex: -1 }, working());
+export function remote(load, draw, { quiet = false } = {}) {
+  const element = h("div.remote", { tabindex: -1 }, !quiet && working());
   let latest = 0;
   let shown;
 
@@ -59,7 +60,7 @@ export function remote(load, draw) {
       if (turn === latest) show({ data }, () => draw(data));
     } catch (error) {
       if (!(error instanceof ApiError)) reportError(error);
-      if (turn === latest) show([error.status, error.message], () => failure(error, refresh));
+      if (turn === latest) show([error.status, error.message], () => !quiet && failure(error, refresh));
     }
   }
 
