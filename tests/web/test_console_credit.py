@@ -1,11 +1,12 @@
 """The console's credit page, in Chromium."""
 
+from datetime import date, timedelta
 from decimal import Decimal
 
 from playwright.sync_api import expect
 
 from tests.support.console import MARKUP, PHONE, _console, _tab, button, expect_rows  # noqa: F401
-from tests.support.office import ANA, BIA, file_source, row
+from tests.support.office import ANA, BIA, CAIO, file_source, row
 
 
 def test_an_upload_is_reconciled_and_its_rejected_row_is_fixed(prefect, desk, console):
@@ -80,21 +81,102 @@ def test_markup_is_text_and_a_phone_holds_the_page(desk, console):
     console.fits()
 
 
-def test_a_held_file_is_replaced_and_a_rejected_row_discarded(prefect, desk, console):
-    last = row("1.00", data="2025-12-03")
+def test_each_kind_of_hold_has_its_own_release_and_a_row_can_be_discarded(prefect, desk, console):
+    def daily(amount, first, count):
+        days = (date(2025, 1, 1) + timedelta(first + number // 10) for number in range(count))
+        return [row(amount, cpf=BIA, data=day, ref=f"{first}-{number}") for number, day in enumerate(days)]
+
+    last, card = row("1.00", data="2025-12-03"), file_source("cartao-*.csv", "cartao")
     desk.write("a.csv", row(), row("20.00", data="2025-12-02"), last)
-    desk.run()
+    desk.write("cartao-1.csv", *daily("10.00", 0, 1000))
+    desk.run(file_source("a.csv"), card)
     desk.write("a.csv", row(), row("25.00", data="2025-12-02"), last)
+    desk.write("cartao-2.csv", *daily("1000.00", 100, 100))
     desk.write("b.csv", row("cem"))
-    desk.run()
+    desk.run(file_source("a.csv"), card, file_source("b.csv", "outra"))
     pending = console.open().card("Pendências")
     button(pending.get_by_role("row", name="Rejeitado"), "Descartar").click()
     console.dialog.get_by_label("Motivo").fill("linha de teste")
     button(console.dialog, "Descartar").click()
-    expect(pending.get_by_role("rowheader")).to_have_count(1)
-    button(pending, "Liberar").click()
+    expect(pending.get_by_role("rowheader")).to_have_count(2)
+
+    button(pending.get_by_role("row", name="a.csv"), "Liberar").click()
     console.dialog.get_by_label("Substituir").check()
     button(console.dialog, "Liberar").click()
-    console.ended("Liberação")
-    expect(console.tile("Saldo devedor")).to_have_text("R$ 126,00")
+    expect(console.tile("Saldo devedor")).to_have_text("R$ 10.126,00")
+    button(pending.get_by_role("row", name="fogem do histórico"), "Liberar").click()
+    expect(console.dialog).not_to_contain_text("replay")
+    button(console.dialog, "Os valores estão certos: liberar").click()
+    console.ended("Liberação: cartao")
+    expect(console.tile("Saldo devedor")).to_have_text("R$ 110.126,00")
+    assert desk.pending() == []
+
+
+def test_the_charts_lead_to_who_is_late_and_to_why(desk, console, serve):
+    def loan(cpf, amount, due):
+        return row(amount, cpf=cpf, data="2025-01-10", tipo="emprestimo"), row(
+            cpf=cpf, data=due, tipo="vencimento"
+        )
+
+    paid = row("30.00", data="2025-11-05", tipo="pagamento")
+    loans = (
+        loan(ANA, "530.00", "2025-10-31"),
+        loan(BIA, "300.00", "2025-09-01"),
+        loan(CAIO, "200.00", "2025-11-01"),
+    )
+    desk.write("a.csv", *(each for pair in loans for each in pair), paid)
+    receiver = serve(lambda request: {"id": "reg-77"})
+    desk.run(until="2025-12-01", destino={"tipo": "api", "url": receiver.url})
+    page, clients = console.open().page, console.card("Clientes")
+    expect(console.tile("Vencido")).to_have_text("R$ 270,00")
+    expect(console.card("Saldo por estágio").get_by_role("listitem")).to_have_text(
+        [
+            "Estágio 1 R$ 200,00 até 30 dias · 1 cliente 20%",
+            "Estágio 2 R$ 500,00 31 a 90 dias · 1 cliente 50%",
+            "Estágio 3 R$ 300,00 91 dias ou mais · 1 cliente 30%",
+        ],
+        use_inner_text=True,
+    )
+    button(page, "Ver quem está em atraso").click()
+    late = ["91 dias Estágio 3", "31 dias Estágio 2", "30 dias Estágio 1"]
+    expect(clients.locator("[data-label=Atraso]")).to_have_text(late)
+    button(page, "Estágio 3").click()
+    expect(clients.locator("[data-label=Atraso]")).to_have_text(late[:1])
+    page.get_by_role("button", name="31 a 60 dias: 1 cliente, saldo de R$ 500,00").press("Enter")
+    expect(clients.locator("[data-label=Atraso]")).to_have_text(late[1:2])
+    expect(clients.get_by_role("heading")).to_be_focused()
+
+    button(clients, "***.982.247-**").click()
+    expect(console.tile("Atraso", console.dialog)).to_have_text(late[1])
+    button(console.dialog, "Por que esse saldo?").click()
+    expect_rows(
+        console.dialog.get_by_role("table", name="Parcelas"), "31/10/2025 — R$ 100,00 R$ 70,00 31 dias"
+    )
+    steps = console.dialog.get_by_role("table", name="Evento a evento")
+    expect(steps.locator("[data-label=Saldo]")).to_have_text(["R$ 500,00", "R$ 530,00", "R$ 530,00"])
+    for words in ("reduz o saldo", "arquivos · a.csv · linha 8", "Entregue", "HTTP 200", "registro reg-77"):
+        expect(steps.get_by_role("row", name="05/11/2025")).to_contain_text(words)
+    console.dialog.get_by_label("Como estava em").fill("2025-11-04")
+    button(console.dialog, "Ver").click()
+    expect(console.tile("Saldo devedor", console.dialog)).to_have_text("R$ 530,00")
+    expect(console.tile("Atraso", console.dialog)).to_have_text("4 dias Estágio 1")
+    page.set_viewport_size(PHONE)
+    console.fits()
+
+
+def test_an_undo_says_what_it_will_reverse_and_can_be_taken_back(prefect, desk, console):
+    console.open().upload(desk.write("a.csv", row(), row("20.50", cpf=BIA)))
+    button(console.ended("a.csv"), "Desfazer…").click()
+    expect(console.dialog).to_contain_text("2 eventos serão revertidos")
+    expect_rows(console.dialog.get_by_role("table"), "avulso 2 R$ 120,50")
+    assert desk.balances() == {ANA: 100, BIA: Decimal("20.50")}
+    button(console.dialog, "Desfazer a execução").click()
+    expect(console.ended("Reversão").get_by_role("row", name="Revertidos")).to_contain_text("R$ 120,50")
+    expect(console.tile("Saldo devedor")).to_have_text("R$ 0,00")
+    expect(console.card("Execuções recentes").locator(".badge")).to_have_text(["Concluída", "Desfeita"])
+
+    button(console.card("Pendências"), "Relançar").click()
+    button(console.dialog, "Relançar").click()
+    console.ended("Relançamento")
+    expect(console.tile("Saldo devedor")).to_have_text("R$ 120,50")
     assert desk.pending() == []
