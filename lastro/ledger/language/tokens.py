@@ -51,6 +51,8 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ORDINAL_SIGNS = str.maketrans("º°ª", "ooa")
+_TERABYTES = frozenset(f"{digit}tb" for digit in "12345678")
+_ANYONES_PAST = re.compile(r"[a-z]{2,}(?:ei|ou|iu|[aei]ram)")
 _PAST_TENSE = re.compile(r"[a-z]{3,}ei")
 _SPEECH = frozenset(
     {"link", "filler", "joins", "record", "came_to", "spent", "earned", "arrived", "did", "expense", "income"}
@@ -130,7 +132,20 @@ def tokenize(text: str) -> list[Token]:
         else:
             token = Token(typed.lower().translate(_ORDINAL_SIGNS), _KINDS[kind], *found.span())
         tokens.append(token)
+    _spell_by_neighbours(tokens, text)
     return tokens
+
+
+def _spell_by_neighbours(tokens: list[Token], text: str) -> None:
+    """Short forms with two senses: "n paguei" denies, and the "tb" of "1tb" is a unit."""
+    for index, token in enumerate(tokens):
+        if token.word in ("n", "num"):
+            verb = at(tokens, index + 1 + (at(tokens, index + 1).word in ("me", "te", "lhe"))).word
+            acts = not TRANSACTING.isdisjoint(TAGS.get(verb, ())) and verb.endswith(("ei", "i", "u", "am"))
+            if acts or text[token.start] in "ñÑ" or (_ANYONES_PAST.fullmatch(verb) and not is_known(verb)):
+                token.word = "nao"
+        elif token.word == "tambem" and text[token.start - 1 : token.end].lower() in _TERABYTES:
+            token.word = "tb"
 
 
 _KINDS: dict[str | None, Kind] = {
