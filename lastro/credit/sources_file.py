@@ -15,7 +15,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from data_contracts.base import dumps, loads
-from data_contracts.credit_mapping import Campo
+from data_contracts.credit_mapping import Campo, Mapeamento
 from data_contracts.credit_sources import Fonte, Fontes
 from lastro.core.errors import UnreadableError, UsageError
 from lastro.core.masking import printable
@@ -142,7 +142,15 @@ def _lone_file(path: Path, source: str | None, client: str | None, head: str) ->
     except UnreadableError as error:
         hint = '; as a sources file, it lacks the key "fontes"' if head.lstrip().startswith("{") else ""
         raise UnreadableError(f"{error}{hint}") from None
+    if first and client is not None and _names_several_clients(first):
+        raise UsageError("--client: this file names its own clients; run it without --client")
     return SourcesFile(document, path.parent, lone=True)
+
+
+def _names_several_clients(rows: pa.Table) -> bool:
+    """On a statement, a column of CPFs has the other side of each transfer."""
+    clients, _ = parse_clients(Layout(Mapeamento()).column(rows, "identificador_cliente"), "cpf_cnpj_estrito")
+    return raw.KIND not in rows.column_names and len(clients.values.drop_null().unique()) > 1
 
 
 def _as_json(document: dict[str, Any] | Fontes) -> Any:

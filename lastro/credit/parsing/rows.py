@@ -129,6 +129,7 @@ class RowParser:
             and field in self._absent
         ):
             hint = "vazio em todos os registros; indique a coluna em campos"
+            hint += f", ou {signs.ADVICE}" if field == TYPE else ""
             return field, parsed.refusing(parsed.problems.is_valid(), hint)
         return read
 

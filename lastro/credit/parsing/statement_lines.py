@@ -75,10 +75,11 @@ def _of_whole(texts: Mapping[str, str], date: str, has_amount: bool) -> tuple[Ro
     """Only the first words of a row say what it is. Further on, `Saldo` may be how a purchase was paid."""
     described = [text for name, text in texts.items() if fold(name) in DESCRIPTIONS]
     leading = [*_labels(list(texts.values()))[:1], *_labels(described)[:1]]
-    for label in leading:
-        if role := role_of(label):
-            return role, label
     is_dated = bool(re.search(r"\d", date)) and (date[0] in "\x1e0123456789" or has_amount)
+    for label in leading:
+        may_be_a_shop = is_dated and label != date and words(label) in ("total", "soma")
+        if (role := role_of(label)) and not may_be_a_shop:
+            return role, label
     if (summary := next(filter(lambda text: SUMMARY.match(words(text)), leading), None)) and not (
         is_dated and has_amount
     ):

@@ -34,7 +34,9 @@ BANK_IDS = _folded("identificador reference_id codigo_transacao id_operacao")
 DESCRIPTIONS = _folded("descricao historico description lancamento lancamentos title titulo memo transacao")
 LETTERS = {"c": 1, "cr": 1, "e": 1, "entrada": 1, "d": -1, "db": -1, "s": -1, "saida": -1}
 DIRECTIONS = LETTERS | {"+": 1, "-": -1}
-DIRECTIONS |= dict.fromkeys(("credito", "cred", "credit"), 1) | dict.fromkeys(("debito", "deb", "debit"), -1)
+DIRECTIONS |= dict.fromkeys(("credito", "cred", "credit", "receita"), 1) | dict.fromkeys(
+    ("debito", "deb", "debit", "despesa"), -1
+)
 
 _LINKS = _set("de do da dos das em no na o a ate r c cc")
 _OPENING = _set("anterior ant inicial abertura initial opening previous")
@@ -49,6 +51,9 @@ _ASIDE = _set(
 _TOTAL = _set("total totais subtotal sub soma geral dia mes periodo fatura desta valor lancamentos")
 _CREDITS = _set("creditos credito entradas credits")
 _DEBITS = _set("debitos debito saidas debits")
+_FIRST = _set("saldo saldos sdo balance initial final opening closing previous") | _set(
+    "total totais subtotal sub soma valor quantidade qtd"
+)
 _COUNTED = _set("registros linhas eventos transacoes")
 
 FUTURE = re.compile(r"^([a-z]+s (futur|agendad)[oa]s|proximos lancamentos|agendamentos)$")
@@ -80,7 +85,10 @@ def words(text: str) -> str:
 
 def role_of(label: str) -> Role | None:
     """Every word must be one that such lines use, so that a purchase at `TOTAL EXPRESS` stays an event."""
-    said = frozenset(words(label).split()) - _LINKS
+    spoken = [word for word in words(label).split() if word not in _LINKS]
+    said = frozenset(spoken)
+    if not spoken or spoken[0] not in _FIRST:
+        return None
     if said & {"saldo", "saldos", "sdo", "balance"}:
         if not said <= _PLAIN | _OPENING | _CLOSING | _DAILY | _ASIDE:
             return None

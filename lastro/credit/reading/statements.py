@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from lastro.credit import raw
-from lastro.credit.parsing import checks, statement_lines
+from lastro.credit.parsing import checks, periods, statement_lines
 from lastro.credit.parsing.cells import PADDING
 from lastro.credit.parsing.layout import BALANCE, CREDIT, DEBIT, Layout
 from lastro.credit.parsing.movements import AmountColumns
@@ -22,6 +22,7 @@ class Statement:
     def __init__(self, layout: Layout, notes: Notes, kind: str | None, indicator: str | None) -> None:
         self._layout, self._notes, self._kind, self._indicator = layout, notes, kind, indicator
         self._header: Header | None = None
+        self._period: periods.Period | None = None
         self._is_future, self._futures = False, 0
         self._twins: Counter[tuple[object, ...]] = Counter()
         self._last = checks.Entry(0, None, None)
@@ -31,6 +32,10 @@ class Statement:
             self._header, self._twins = header, Counter()
             top = header.above[0].line if header.above else header.line
             self._notes.stated += [Stated(top, Role.SECTION), *_summary(header.above, self._layout)]
+            self._period = periods.period_in(" ".join(line.cells) for line in header.above) or self._period
+        if self._period and (dates := self._layout.locate(rows.column_names).get("data_evento")):
+            days = periods.with_years(raw.marks(rows, dates[0]), self._period)
+            rows = rows.set_column(rows.column_names.index(dates[0]), dates[0], days)
         for name, value in ((raw.KIND, self._kind), (raw.INDICATOR, self._indicator)):
             rows = raw.with_column(rows, name, value) if value else rows
         asides = list(statement_lines.asides(rows, self._layout))

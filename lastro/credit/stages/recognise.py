@@ -86,8 +86,10 @@ def _known(
 ) -> list[Transaction]:
     """The latest version of each of the client's events around these dates."""
     first, last = min(one.date for one in own) - DRIFT, max(one.date for one in own) + DRIFT
+    lowest, highest = identity.keys_of(client)
     query = sa.select(*events.c["reference", "date", "amount"]).where(
-        events.c.key.between(*identity.keys_of(client)),
+        events.c.key >= lowest,
+        events.c.key < highest,
         events.c.source == source,
         events.c.date.between(first, last),
         events.c.reference.is_not(None),

@@ -1,14 +1,16 @@
 """Rows and files read and parsed without a run. A rejected row shows as its reason."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from data_contracts.credit_mapping import Mapeamento
 from lastro.credit import raw
+from lastro.credit.parsing import checks
 from lastro.credit.parsing.layout import Layout
+from lastro.credit.parsing.notes import Notes
 from lastro.credit.parsing.rows import RowParser
 from lastro.credit.reading.files import read_file
-from tests.support.office import row
+from tests.support.office import ANA, row
 
 
 @dataclass
@@ -16,9 +18,15 @@ class Loaded:
     events: list
     rejected: dict
     skipped: list
+    warnings: list = field(default_factory=list)
 
     def __getitem__(self, field):
         return [event[field] for event in self.events]
+
+    @property
+    def moves(self):
+        """Cents: a payment is positive, and a purchase negative."""
+        return [event["amount"] * {"pagamento": 1, "compra": -1}[event["type"]] for event in self.events]
 
     @property
     def values(self):
@@ -54,4 +62,14 @@ def load(content, batch_rows=1000, **mapping):
     path = Path("eventos.dat")
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     mapping = Mapeamento(**mapping)
-    return parse(list(read_file(path, Layout(mapping), batch_rows)), mapping)
+    tables, notes = list(read_file(path, Layout(mapping), batch_rows)), Notes()
+    for table in tables:
+        notes.gather(table)
+    tables = [table for table in tables if len(table)]
+    loaded = parse(tables, mapping)
+    loaded.warnings = notes.warnings + checks.mismatches(lambda: tables, notes.stated, Layout(mapping))
+    return loaded
+
+
+def load_statement(content, **options):
+    return load(content, constantes={"identificador_cliente": ANA}, **options)
