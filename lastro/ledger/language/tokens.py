@@ -141,8 +141,9 @@ def _spell_by_neighbours(tokens: list[Token], text: str) -> None:
     for index, token in enumerate(tokens):
         if token.word in ("n", "num"):
             verb = at(tokens, index + 1 + (at(tokens, index + 1).word in ("me", "te", "lhe"))).word
-            acts = not TRANSACTING.isdisjoint(TAGS.get(verb, ())) and verb.endswith(("ei", "i", "u", "am"))
-            if acts or text[token.start] in "ñÑ" or (_ANYONES_PAST.fullmatch(verb) and not is_known(verb)):
+            acts = verb.endswith("i") and not TRANSACTING.isdisjoint(TAGS.get(verb, ()))
+            acted = _ANYONES_PAST.fullmatch(verb) and verb not in WORDS["not_verbs"]
+            if acts or acted or text[token.start] in "ñÑ":
                 token.word = "nao"
         elif token.word == "tambem" and text[token.start - 1 : token.end].lower() in _TERABYTES:
             token.word = "tb"
