@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import sqlalchemy as sa
+
 from lastro.core.errors import SourceError
 from lastro.credit.reading import files
 from lastro.credit.request import Request
@@ -11,24 +13,28 @@ from lastro.credit.source import Source, fingerprint
 from lastro.credit.store import holds, reads
 
 
-def approved(request: Request, source: Source, held: Sequence[Any]) -> list[Any]:
-    """A hold of the quality gate doubles nothing, so it needs neither `replace` nor `append`."""
-    return [
-        hold
-        for hold in held
-        if request.covers(hold.hold_id)
-        and (request.holds or (holds.is_odd(hold.hold_id) and not _may_be_corrected(source, hold)))
-    ]
+def approved(connection: sa.Connection, request: Request, source: Source, held: Sequence[Any]) -> list[Any]:
+    """A hold of the quality gate doubles nothing, so it needs neither `replace` nor `append`.
+
+    But whoever mends the file or the mapping and then replays wants the mended rows, not the held ones.
+    """
+
+    def passes(hold: Any) -> bool:
+        same_mapping = fingerprint(reads.mapping_of(hold)) == fingerprint(source.mapping)
+        return (
+            holds.is_odd(hold.hold_id) and same_mapping and not _has_unread_version(connection, source, hold)
+        )
+
+    return [hold for hold in held if request.covers(hold.hold_id) and (request.holds or passes(hold))]
 
 
-def _may_be_corrected(source: Source, hold: Any) -> bool:
-    """Whoever mends the file or the mapping and then replays wants the mended rows, not the held ones."""
-    mapping = fingerprint(source.mapping)
+def _has_unread_version(connection: sa.Connection, source: Source, hold: Any) -> bool:
     with suppress(SourceError, OSError):
         if source.config.tipo_fonte == "arquivo" and (path := source.folder / hold.name).is_file():
-            content, known = (files.digest(path), mapping), source.files.get(hold.name)
-            if content not in source.withheld and not (
+            if source.mapping.clientes:  # its digest takes in the rows' clients, and so a whole reading
+                return path.stat().st_mtime > reads.last_read(connection, source.id, hold.name).timestamp()
+            content, known = (files.digest(path), fingerprint(source.mapping)), source.files.get(hold.name)
+            return content not in source.withheld and not (
                 known and (known.digest, known.fingerprint) == content
-            ):
-                return True
-    return fingerprint(reads.mapping_of(hold)) != mapping
+            )
+    return False

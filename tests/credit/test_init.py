@@ -1,11 +1,13 @@
 """`lastro credit init` maps what a sample shows, and says the rest."""
 
+import gzip
 import json
 import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from lastro.core.llm import Model
@@ -47,6 +49,46 @@ def test_unusual_columns_are_found_by_content_and_the_file_runs(cli, desk):
     )
     assert desk.run_file("fontes.json").ok
     assert desk.balances() == {ANA: Decimal("1100.50"), BIA: -20, CAIO: 0}
+
+
+@pytest.mark.parametrize("form", ["xlsx", "parquet", "gz"])
+def test_other_formats_give_the_same_mapping(form):
+    table, path = pd.read_csv(written(ODD), sep=";", skiprows=2, dtype=str), Path(f"amostra.{form}")
+    if form == "gz":
+        path.write_bytes(gzip.compress(ODD.encode()))
+    else:
+        (table.to_excel if form == "xlsx" else table.to_parquet)(path, index=False)
+    proposal = propose(path, "amostra.csv")
+    assert (proposal.documento, proposal.conferencia.lidas) == (proposed(ODD)[0].documento, 3)
+
+
+def test_signs_give_the_types_of_a_statement_but_not_of_unsigned_rows_with_labels():
+    def statement(out):
+        return f"Quando;Nat;Vlr;Saldo\n13/12/2025;AB;10,00;10,00\n14/12/2025;XY;{out};6,00\n" + (
+            f"15/12/2025;AB;10,00;16,00\n16/12/2025;XY;{out};12,00\n"
+        )
+
+    signed, source, _ = proposed(statement("-4,00"), client=ANA)
+    assert (signed.pronta, "tipo_evento" in source["campos"], source["id_fonte"]) == (
+        True,
+        False,
+        "amostra_982247",
+    )
+    unsigned, _, doubts = proposed(statement("4,00"), client=ANA)
+    assert (unsigned.conferencia.lidas, set(doubts)) == (0, {"tipos.AB", "tipos.XY"})
+
+
+def test_payments_that_are_all_negative_are_a_doubt():
+    proposal, _, doubts = proposed("cpf,data,tipo,valor\n" + f"{ANA},2025-12-01,pagamento,-5\n" * 2)
+    assert (proposal.pronta, "inverte o seu efeito" in doubts["tipos"].motivo) == (False, True)
+
+
+@pytest.mark.parametrize("name", ["bank-csv/inter_checking_v1.csv", "ofx/bb.ofx", "cnab/CNAB240.RET"])
+def test_a_banks_file_needs_only_its_client(shared, name):
+    path = shared / "data" / "credit" / name
+    assert [doubt.chave for doubt in propose(path, name).duvidas] == ["campos.identificador_cliente"]
+    proposal = propose(path, name, ANA)
+    assert (proposal.pronta, "campos" in proposal.documento["fontes"][0]) == (True, False)
 
 
 def test_it_writes_over_nothing_unless_told_and_never_over_the_sample(cli):

@@ -24,7 +24,7 @@ from lastro.credit.rules import profile, quality
 from lastro.credit.stages import parse
 from lastro.credit.stages import quality as stage
 from lastro.credit.store import profiles
-from tests.support.office import api_source, file_source, parts, row
+from tests.support.office import ANA, api_source, file_source, parts, row
 from tests.support.servers import EventsApi
 
 START = date(2025, 1, 1)
@@ -160,12 +160,14 @@ def test_a_profile_stays_small():
 
 def held_april(office):
     office.write("a.csv", *HISTORY)
-    office.run(until="2025-04-01")
     office.write("b.csv", *spoilt("larger", APRIL))
     return office.run(until="2025-05-01")
 
 
+@pytest.mark.parametrize("new_store", ["postgresql"], indirect=True)
 def test_a_held_read_posts_nothing_until_a_plain_replay_and_is_then_a_precedent(office):
+    office.write("a.csv", *HISTORY)
+    office.run(until="2025-04-01")
     result = held_april(office)
     assert (parts(result), office.balance()) == ({"retidos": 150}, total(HISTORY))
     assert result.checkpoints["arquivos"].date() == date(2025, 4, 2)
@@ -189,11 +191,10 @@ def test_a_plain_replay_leaves_what_would_double_money(desk):
     assert [held.arquivo for held in desk.pending()] == ["a.csv"]
 
 
-@pytest.mark.parametrize("how", ["run", "replay"])
-def test_a_corrected_file_takes_the_place_of_the_hold(desk, how):
+def test_a_replay_takes_the_corrected_file_and_not_the_held_one(desk):
     held_april(desk)
     desk.write("b.csv", *APRIL)
-    assert parts(getattr(desk, how)()) == {"aplicados": 150}
+    assert parts(desk.replay()) == {"aplicados": 150}
     assert (desk.balance(), desk.pending()) == (total(HISTORY + APRIL), [])
 
 
@@ -204,6 +205,17 @@ def test_beside_a_corrected_copy_the_hold_would_double_money(desk):
     assert parts(desk.replay()) == {"retidos": 150}
     (held,) = desk.pending()
     assert (held.id[0], "b corrigido.csv, já aplicado" in held.motivo) == ("h", True)
+
+
+def test_a_file_with_a_list_of_clients_is_released_too(desk):
+    def slips(made):
+        return [r | {"cpf": "", "nosso_numero": "7"} for r in made]
+
+    (desk.folder / "clientes.txt").write_text(f"nosso_numero,cpf\n7,{ANA}\n")
+    desk.write("a.csv", *slips(HISTORY))
+    desk.write("b.csv", *slips(spoilt("larger", APRIL)))
+    assert parts(desk.run(file_source(clientes="clientes.txt"))) == {"aplicados": 1000, "retidos": 150}
+    assert parts(desk.replay()) == {"aplicados": 150}
 
 
 def test_a_discarded_file_is_never_posted(desk):
@@ -266,7 +278,7 @@ def test_the_profile_follows_the_records_for_each_currency(desk):
 def test_the_gate_has_settings_and_nothing_to_do_when_nothing_is_new(desk, monkeypatch):
     assert not finding(spoilt("larger", APRIL), HISTORY, amount_factor=500)
     monkeypatch.setenv("LASTRO_QUALITY_ENABLED", "false")
-    assert parts(held_april(desk)) == {"aplicados": 150}
+    assert parts(held_april(desk)) == {"aplicados": 1150}
     monkeypatch.setenv("LASTRO_QUALITY_ENABLED", "true")
     monkeypatch.setattr("data_contracts.suites.broken_bounds", pytest.fail)
     desk.write("c.csv", *HISTORY[::-1])

@@ -118,6 +118,8 @@ class Column:
 def columns_of(rows: pa.Table) -> list[Column]:
     if raw.PROBLEM in rows.column_names:
         rows = rows.filter(rows[raw.PROBLEM].is_null())
+    if (skipped := raw.marks(rows, raw.SKIP)).null_count:
+        rows = rows.filter(skipped.is_null())
     names = (name for name in rows.column_names if name and not name.startswith(raw.LITERAL))
     present = (name for name in names if rows[name].null_count < len(rows))
     return [Column(raw.dotted(name), trimmed(rows[name].combine_chunks().fill_null(""))) for name in present]

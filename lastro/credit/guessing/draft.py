@@ -1,6 +1,7 @@
 """A mapping in the making, with the reason for each part and what is still open."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +18,11 @@ class Draft:
     fields: dict[str, Column] = field(default_factory=dict)
     guesses: dict[str, Palpite] = field(default_factory=dict)
     doubts: dict[str, Duvida] = field(default_factory=dict)
+    by_sign: bool = False
+
+    @property
+    def has_client(self) -> bool:
+        return "identificador_cliente" in self.fields or "constantes" in self.keys
 
     @property
     def mapping(self) -> Mapeamento:
@@ -27,8 +33,8 @@ class Draft:
         return [column for column in self.columns if column not in self.fields.values() and column.filled]
 
     def copy(self) -> "Draft":
-        keys = {name: dict(value) if isinstance(value, dict) else value for name, value in self.keys.items()}
-        return Draft(self.columns, keys, dict(self.fields), dict(self.guesses), dict(self.doubts))
+        parts = {name: dict(getattr(self, name)) for name in ("fields", "guesses", "doubts")}
+        return Draft(self.columns, deepcopy(self.keys), by_sign=self.by_sign, **parts)
 
     def state(self, key: str, value: str, origin: OrigemPalpite, reason: str) -> None:
         """`key` is one of the source's, or one and a name inside it, as in `tipos.PIX`."""

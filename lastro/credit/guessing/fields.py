@@ -15,7 +15,11 @@ STATUS, REFERENCE, CURRENCY = "status_evento", "referencia_externa", "moeda"
 
 _CLIENTS = "cli customer pagador payer sacado devedor tomador titular portador holder borrower compr mutuario"
 _ACCOUNTS = "conta$ account acct matricula usuario user associado socio cooperado member aluno assinante"
-_NOT_CLIENTS = "cedente benefic favorec loja estabelec merchant receb credor emissor destin vendedor operador"
+_NOT_CLIENTS = (
+    "cedente benefic favorec loja estabelec merchant receb credor emissor destin vendedor operador partie "
+    "contrapart counterpart"
+)
+_NOT_TYPES = "banc bank uf$ estado cidade city canal channel agenc filial loja nome name bandeira"
 _DATES = "data$ dt$ date dia$ day$ quando when time em$ at$"
 _EVENTS = "mov trans lanc oper event ocorr pag pgto compra efetiv post book"
 _NOT_EVENT_DATES = "nasc birth cadastr atualiz updat modif abertura validade expir"
@@ -49,7 +53,7 @@ def _is_number(column: Column) -> bool:
 
 
 def _is_worded(column: Column) -> bool:
-    return column.has_labels and column.share(r"^[^0-9]{2}|^[^0-9]$") >= MOST
+    return not column.named(_NOT_TYPES) and column.share(r"^[^0-9]{2}|^[^0-9]$") >= MOST
 
 
 def _is_document(column: Column) -> bool:
@@ -160,6 +164,11 @@ _LAST_RESORT = _Kind(
         )
     ],
 )
+_ACCOUNT_HOLDERS = _Kind(
+    "o cliente",
+    lambda c: _is_id(c) and c.named(f"cli customer titular {_ACCOUNTS}") and not c.named("origem"),
+    [(lambda c: _is_document(c) or 1 < c.distinct <= len(c.cells) / 2, "tem o titular ou a conta")],
+)
 
 
 def by_name(draft: Draft) -> None:
@@ -167,21 +176,35 @@ def by_name(draft: Draft) -> None:
     columns = {column.name: column for column in draft.columns}
     for name, (title, *_) in Layout(Mapeamento()).locate(columns).items():
         column = columns[title]
-        if name == CLIENT and (not column.filled or not _is_document(column)):
-            vague = not column.filled or fold(title) in ("documento", "cliente")
-            if vague and any(_is_id(other) and _is_document(other) for other in draft.columns):
-                continue
-        if name != CLIENT or "constantes" not in draft.keys:
+        if name != CLIENT or not (draft.has_client or _is_misnamed(column, draft)):
             draft.fields[name] = column
             key = "campos.data_evento (hora)" if name == HOUR else f"campos.{name}"
             draft.explain(key, title, "nome", "é um nome usual, e dispensa mapeamento")
+
+
+def _is_misnamed(client: Column, draft: Draft) -> bool:
+    """`Documento` is often a cheque's number, and `Cliente` a name beside the CPF."""
+    if _has_documents(client):
+        return not client.filled
+    has_better = any(_is_id(other) and _is_document(other) for other in draft.columns)
+    return (
+        not client.filled
+        or fold(client.name) == "documento"
+        or (fold(client.name) == "cliente" and has_better)
+    )
+
+
+def client_of_a_bank_file(draft: Draft) -> None:
+    """Its CPFs may be the other party's, and a lone account's number is not who owes."""
+    if not draft.has_client:
+        _choose(draft, CLIENT, _ACCOUNT_HOLDERS)
 
 
 def by_content(draft: Draft, wanted: Sequence[str]) -> None:
     for name, kind in KINDS.items():
         if name in wanted and name not in draft.fields:
             _choose(draft, name, kind)
-    if CLIENT in wanted and CLIENT not in draft.fields and f"campos.{CLIENT}" not in draft.doubts:
+    if CLIENT in wanted and not draft.has_client and f"campos.{CLIENT}" not in draft.doubts:
         _choose(draft, CLIENT, _LAST_RESORT)
 
 

@@ -24,7 +24,9 @@ _FEWEST_STEPS, _NEARLY_ALL = 5, 0.9
 def unknown(draft: Draft, name: str) -> dict[str, int]:
     """A field's labels that would reject their rows, with how many."""
     group, usual = GROUPS[name]
-    labels = draft.fields[name].labels if name in draft.fields else {}
+    labels = (
+        draft.fields[name].labels if name in draft.fields and not (name == TYPE and draft.by_sign) else {}
+    )
     stated = draft.keys.get(group, {})
     return {label: rows for label, rows in labels.items() if fold(label) not in usual and label not in stated}
 

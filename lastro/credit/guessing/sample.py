@@ -13,6 +13,7 @@ from data_contracts.credit_mapping import Mapeamento
 from lastro.core.errors import UnreadableError
 from lastro.credit import raw
 from lastro.credit.parsing.layout import Layout
+from lastro.credit.parsing.notes import Notes
 from lastro.credit.reading.files import read_file
 
 MOST_ROWS = 100_000
@@ -24,17 +25,25 @@ _TITLE = re.compile(r"\D*[^\W\d_]")
 class Sample:
     rows: pa.Table
     whole: bool
+    notes: Notes
+
+    @property
+    def statement(self) -> str | None:
+        """The kind of statement that the reader took it for."""
+        kinds = raw.marks(self.rows, raw.KIND).drop_null()
+        return kinds[0].as_py() if len(kinds) else None
 
 
 def read(path: Path, layout: Layout) -> Sample:
-    tables, count = [raw.table([], [])], 0
+    tables, count, notes = [raw.table([], [])], 0, Notes()
     with closing(read_file(path, layout, MOST_ROWS // 5)) as batches:
         for table in batches:
+            notes.gather(table)
             tables.append(table)
             if (count := count + len(table)) > MOST_ROWS:
                 break
     rows = pa.concat_tables(tables, promote_options="default")
-    return Sample(rows[:MOST_ROWS].combine_chunks(), count <= MOST_ROWS)
+    return Sample(rows[:MOST_ROWS].combine_chunks(), count <= MOST_ROWS, notes)
 
 
 def first_look(path: Path) -> Sample:
@@ -64,7 +73,7 @@ class _Scout(Layout):
     """Takes note of the names that a reader offers as a header, and accepts only the chosen ones."""
 
     def __init__(self, chosen: Sequence[str] | None) -> None:
-        super().__init__(Mapeamento())
+        super().__init__(Mapeamento(constantes={"tipo_evento": "compra"}))  # so that it is no statement
         self._chosen = chosen
         self.offered: list[list[str]] = []
 

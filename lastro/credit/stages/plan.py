@@ -63,7 +63,7 @@ def _recall(connection: sa.Connection, run: Run, source: Source) -> None:
     elif request.kind == "replay" and not request.undo:
         held = holds.standing(connection, source.id)
         source.troubled = rejections.names(connection, source.id) | {hold.name for hold in held}
-        source.approved = releasing.approved(request, source, held)
+        source.approved = releasing.approved(connection, request, source, held)
 
 
 def _parameters(run: Run, source: Source) -> ParametroBusca:
