@@ -31,6 +31,7 @@ class Trial:
 def trial(path: Path, mapping: Mapeamento) -> Trial:
     try:
         read = sample.read(path, layout := Layout(mapping))
+        warnings = [*read.notes.warnings, *checks.mismatches(lambda: [read.rows], read.notes.stated, layout)]
     except UnreadableError as error:
         return Trial(Conferencia(erro=str(error)))
     if not read.rows:
@@ -44,7 +45,6 @@ def trial(path: Path, mapping: Mapeamento) -> Trial:
         arquivo_inteiro=read.whole,
         rejeicoes=_commonest(parts.rejected),
     )
-    warnings = [*read.notes.warnings, *checks.mismatches(lambda: [read.rows], read.notes.stated, layout)]
     return Trial(counts, parts.events, read.statement, [printable(mask(warning)) for warning in warnings])
 
 
