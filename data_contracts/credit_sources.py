@@ -9,7 +9,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from data_contracts.base import Contract, Text
 from data_contracts.credit import FIRST_YEAR, LAST_YEAR, TipoFonte
-from data_contracts.credit_mapping import Campo as Campo
 from data_contracts.credit_mapping import Mapeamento, Name
 from data_contracts.credit_source_kinds import (
     GivenNavegador,

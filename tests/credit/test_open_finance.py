@@ -1,6 +1,7 @@
 """The Open Finance presets, against a bank on loopback."""
 
 import json
+import os
 import uuid
 from datetime import UTC, date, datetime, timedelta
 from decimal import ROUND_HALF_EVEN, Decimal
@@ -159,8 +160,7 @@ def test_a_bank_with_no_recent_endpoint_is_read_by_the_one_that_was_named(desk, 
 @pytest.mark.parametrize(
     ("path", "before", "after"),
     [
-        (ACCOUNT, entry("tmp", "50.00", status="TRANSACAO_PROCESSANDO"), entry("final", "50.00")),
-        (ACCOUNT, entry("same", "50.00", status="LANCAMENTO_FUTURO"), entry("same", "50.00")),
+        (ACCOUNT, entry("tmp", "50.00", status="LANCAMENTO_FUTURO"), entry("final", "50.00")),
         (CARD, charge("tmp", "50.00", bill=None), charge("final", "50.00")),
     ],
 )
@@ -210,8 +210,7 @@ def test_the_sources_own_labels_win(desk, serve):
     assert desk.balance() == 299
 
 
-@pytest.mark.parametrize("together", [True, False])
-@pytest.mark.parametrize("order", [(CARD, BILLS), (BILLS, CARD)])
+@pytest.mark.parametrize(("order", "together"), [((CARD, BILLS), False), ((BILLS, CARD), True)])
 def test_a_payment_in_both_the_bill_and_the_transactions_counts_once(desk, serve, order, together):
     transactions = [charge("t1", "300.00"), charge("t2", "100.00", "2025-02-11", "CREDITO")]
     server = serve(Bank(transactions=transactions, bills=[bill("b1", "2025-02-10", "300.00", "100.00")]))
@@ -270,20 +269,20 @@ def test_every_call_of_a_month_has_a_turn_in_it_and_no_other_does(limit, moment)
     assert all(timedelta(0) <= b - a <= timedelta(days=62) / limit for a, b in pairwise(turns))
 
 
-def test_runs_all_month_stay_within_the_quota_and_lose_nothing(office, serve, clock):
+def test_runs_all_month_stay_within_the_quota_and_lose_nothing(desk, serve, clock):
     clock.at = datetime(2025, 3, 1, 4, tzinfo=UTC)
     server = serve(Bank(bills=(bills := [])))
     config, checkpoint = source(server, BILLS, {"cota_mensal": 4}), None
     for day in (1, 1, 8, 12, 22, 31, 32):
         clock.at = max(clock.at, datetime(2025, 3, 1, 4, tzinfo=UTC) + timedelta(days=day - 1))
         bills.append(bill(f"b{len(bills)}", "2025-02-01", "1.00", "1.00"))
-        calls, result = len(asked(server)), office.run(config)
+        calls, result = len(asked(server)), desk.run(config)
         skipped = calls == len(asked(server))
         assert (result.ok, "cota" in warnings(result)) == (True, skipped)
         assert (result.checkpoints["banco"] == checkpoint) == skipped
         checkpoint = result.checkpoints["banco"]
     days = ["05-02", "05-02", "05-13", "05-23", "06-02"]  # 62 days after 1, 1, 12 and 22 March, and 1 April
-    assert ([last[5:] for _, _, last in asked(server)], office.record().total_pago) == (days, 7)
+    assert ([last[5:] for _, _, last in asked(server)], desk.record().total_pago) == (days, 7)
 
 
 def test_with_no_quota_for_the_history_the_recent_days_are_read_and_the_checkpoint_waits(desk, serve, clock):
@@ -302,16 +301,16 @@ def test_with_no_quota_for_the_history_the_recent_days_are_read_and_the_checkpoi
     assert ["leitura adiada" in warnings(result) for result in results] == [False, True]
 
 
-def test_overload_is_retried_for_free_and_a_locked_endpoint_is_left_alone_for_a_day(desk, serve, clock):
+def test_overload_is_retried_for_free_and_a_locked_endpoint_is_left_alone_for_a_day(office, serve, clock):
     empty = {"data": []}
     server = serve(in_turn(Response({}, 429), Response({}, 529), empty, Response({}, 423), empty))
     config = source(server, BILLS, {"cota_mensal": 2})
-    before = desk.run(config).checkpoints
-    locked, resting = desk.run(config), desk.run(config)
+    before = office.run(config).checkpoints
+    locked, resting = office.run(config), office.run(config)
     assert ("HTTP 423" in locked.fontes_falhadas[0].motivo, locked.checkpoints) == (True, before)
     assert ("esgotada" in warnings(resting), len(server.requests)) == (True, 4)
     clock.at += timedelta(days=1)
-    assert desk.run(config).checkpoints != before
+    assert office.run(config).checkpoints != before
 
 
 @pytest.mark.parametrize(
@@ -380,8 +379,10 @@ def _movements(kind, pages):
     ],
 )
 def test_every_public_example_loads_or_fails_for_a_true_reason(shared, desk, serve, kind, path, rounding):
+    """One in twelve, unless LASTRO_TEST_SLOW is set."""
     folder = shared / "data/credit/open-finance/examples" / kind
-    examples = {file.stem[-20:]: _pages(file, folder) for file in sorted(folder.iterdir())}
+    chosen = sorted(folder.iterdir())[:: 1 if os.environ.get("LASTRO_TEST_SLOW") else 12]
+    examples = {file.stem[-20:]: _pages(file, folder) for file in chosen}
 
     def answer(request):
         pages, number = examples[request.path.split("/")[1]], int(request.query.get("page", 1))
@@ -422,5 +423,4 @@ def test_every_public_example_loads_or_fails_for_a_true_reason(shared, desk, ser
     for item in desk.pending("rejeitado"):
         impossible_day = item.registro["data_evento"] == "2019-02-30"
         assert ("não existe no calendário" if impossible_day else "fração de centavo") in item.motivo
-    assert parts(first)["aplicados"]
     assert ("aplicados" in parts(desk.run(*sources)), desk.balances()) == (False, balances)

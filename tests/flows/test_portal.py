@@ -1,15 +1,18 @@
 """A credit run that logs in to a portal, in a real browser, and applies the statement that it downloads."""
 
 import json
+import sqlite3
+from contextlib import closing
 from urllib.parse import parse_qs
 
 import pytest
 
+from blocks.credit import SourceCredentials
 from flows.credit import update_credit
 from lastro.core import progress
 from lastro.core.errors import UsageError
 from tests.support.browser import html, site_on_loopback, step
-from tests.support.office import ANA, BIA, inline_source, parts, row
+from tests.support.office import ANA, BIA, parts
 from tests.support.servers import Response
 
 pytestmark = pytest.mark.usefixtures("prefect", "chromium")
@@ -67,7 +70,11 @@ def test_a_run_logs_in_downloads_and_applies_each_row_once(portal, desk, kept, m
     assert (parts(second), desk.balance()) == ({"aplicados": 1, "duplicados": 1}, 750)
 
     monkeypatch.setenv("LASTRO_BROWSER_SECRET_PORTAL", "outra-senha")
-    third = update_credit(desk.sources(words, inline_source([row(cpf=BIA)])))
+    with closing(sqlite3.connect("core.db")) as core:
+        core.execute(f"CREATE TABLE t AS SELECT '{BIA}' cpf, '2025-12-01' data, 'compra' tipo, 100 valor")
+    SourceCredentials(secret="sqlite:///core.db").save("core-db", overwrite=True)
+    table = {"id_fonte": "core", "tipo_fonte": "sql", "sql": {"bloco": "core-db", "tabela": "t"}}
+    third = update_credit(desk.sources(words, table))
     (failed,) = third.fontes_falhadas
     assert (failed.id_fonte, "401" in failed.motivo, desk.balance(BIA)) == ("portal", True, 100)
     assert third.checkpoints["portal"] == second.checkpoints["portal"]

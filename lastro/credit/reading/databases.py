@@ -224,8 +224,9 @@ def _postgres(options: dict[str, Any], sql: Sql) -> Iterator[Database]:
         "connect_timeout": max(2, round(min(sql.timeout_segundos, _LONGEST_CONNECT_SECONDS))),
         "keepalives_idle": 30,
     }
+    usual |= options | {"client_encoding": "utf8"}
     try:
-        connection = psycopg.connect(**usual | options | {"client_encoding": "utf8"})
+        connection = psycopg.connect(**usual)
     except psycopg.Error as error:
         line = str(error).partition("\n")[0]
         kind = RefusedError if "FATAL" in line or "password" in line else UnavailableError

@@ -113,7 +113,7 @@ def collect_downloads(run: Run, source: Source, visit: Visit | None) -> None:
     if visit and visit.failure:
         raise RefusedError(visit.failure)
     inbox = run.settings.home / "statements" / hashlib.sha256(source.id.encode()).hexdigest()[:16]
-    if run.request.dry_run:
+    if run.request.dry_run and run.request.kind != "replay":
         run.warn(source.id, "uma simulação não abre o portal; só os extratos já baixados foram lidos")
     try:
         fresh = _keep(source, visit, inbox) if visit else None
@@ -131,6 +131,9 @@ def collect_downloads(run: Run, source: Source, visit: Visit | None) -> None:
                 source.failures.append(f"{name}: {error}")
             else:
                 run.warn(source.id, f"{path}, baixado antes, segue sem ser lido: {error}")
+        # With `clientes`, only `take` knows the digest under which an earlier version was stored.
+        if visit and name != path.name and name in source.unchanged:
+            _delete(path)
 
 
 def _keep(source: Source, visit: Visit, inbox: Path) -> Path:
@@ -172,7 +175,11 @@ def _kept(source: Source, inbox: Path, *, tidy: bool) -> dict[str, tuple[Path, s
         if not spent and last_copy[path.name, digest] == path:
             kept[path.name if is_latest else f"{path.parent.name}/{path.name}"] = path, digest
         elif tidy:
-            path.unlink()
-            with suppress(OSError):
-                path.parent.rmdir()
+            _delete(path)
     return kept
+
+
+def _delete(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+        path.parent.rmdir()
