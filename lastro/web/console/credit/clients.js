@@ -20,6 +20,7 @@ function records({ itens, client, isNarrowed }) {
   const columns = [
     ["Cliente", (record) => clientLink(record, client)],
     ["Saldo", (record) => money(record.saldo, record.moeda), "figure"],
+    ["Total pago", (record) => money(record.total_pago, record.moeda), "figure"],
     ["Limite", (record) => money(record.limite, record.moeda), "figure"],
     ["Vencido", (record) => (record.dias_atraso ? money(record.valor_em_atraso, record.moeda) : NONE), "figure"],
     ["Atraso", lateness, "figure"],

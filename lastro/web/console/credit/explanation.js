@@ -43,8 +43,8 @@ function steps({ eventos, moeda }) {
   const columns = [
     ["Data", (step) => dated(step.data), "nowrap"],
     ["Evento", what, "long"],
-    ["Regra", (step) => h("span.small", step.regra), "long"],
-    ["Origem", (step) => [h("span.small", placeOf(step)), h("small", `lançado em ${moment(step.lancado_em)}`)], "long"],
+    ["Regra", (step) => h("span.small", step.regra), "long.rule"],
+    ["Origem", (step) => [h("span.small", placeOf({ ...step, id_fonte: null })), h("small", `${step.id_fonte}, em ${moment(step.lancado_em)}`)], "long"],
     ["Efeito", (step) => effect(step, moeda), "figure"],
     ["Saldo", (step) => h("strong", money(step.saldo, moeda)), "figure"],
   ];
@@ -76,9 +76,9 @@ function explained(record, at, more) {
       stat("Atraso", [daysLate(record), " ", stageBadge(record.estagio)], `em ${moment(record.atraso_em)}`),
       stat("Vencido", written(record.valor_em_atraso)),
     ),
-    section("Parcelas em aberto", unpaid, record.parcelas_em_aberto),
     steps(record) || empty("Nenhum evento até essa data"),
     record.omitidos > 0 && h("p.meta", earlier, more),
+    section("Parcelas em aberto", unpaid, record.parcelas_em_aberto),
     section("Mudanças de estágio", changes, record.mudancas_estagio),
   );
 }

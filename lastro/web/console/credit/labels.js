@@ -35,6 +35,9 @@ export const FIELDS = {
   contrato: "Contrato",
   updated_at: "Atualizado em",
   saldo_corrente: "Saldo corrente",
+  valor_credito: "Valor a crédito",
+  valor_debito: "Valor a débito",
+  debito_credito: "Indicador de débito ou crédito",
 };
 
 const A_TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z$/;
@@ -48,7 +51,7 @@ export function reason({ tipo, motivo }) {
 }
 
 export const placeOf = ({ id_fonte, arquivo, linha }) =>
-  [id_fonte, arquivo && mask(arquivo.split(/[\\/]/).at(-1)), linha != null && `linha ${linha}`].filter(Boolean).join(" · ");
+  [id_fonte, arquivo && mask(arquivo.split(/[\\/]/).at(-1)), linha != null && `linha\u00a0${linha}`].filter(Boolean).join(" · ");
 
 export const eventName = ({ tipo, situacao }) => [situacao !== "confirmado" && [badge(situacao), " "], TYPES[tipo] ?? tipo];
 
@@ -57,3 +60,13 @@ export const effect = ({ efeito }, currency) => (cents(efeito) ? `${efeito > 0 ?
 export const hasEnded = (run) => !["na_fila", "em_andamento"].includes(run.estado);
 
 export const reaisFirst = (totals) => totals.toSorted((one, other) => (other.moeda === "BRL") - (one.moeda === "BRL"));
+
+export const namesOf = (files) => mask(files.map((file) => file.name).join(", "));
+
+/** An upload. An empty field is left out. */
+export function formOf(files, fields) {
+  const body = new FormData();
+  for (const file of files) body.append("arquivo", file);
+  for (const [name, value] of Object.entries(fields)) if (value) body.append(name, value);
+  return body;
+}

@@ -37,9 +37,9 @@ export function creditPage() {
     pageHeader("Crédito", "A carteira, suas atualizações e o que falta resolver."),
     overview.element,
     late.element,
-    h("div.columns", update.element, runs.element),
+    h("div.columns", update.element, h("div.stack.filling", card("Maiores saldos", {}, largest.element), runs.element)),
     pending.element,
-    h("div.columns", clients.element, card("Maiores saldos", {}, largest.element)),
+    clients.element,
   );
   return { element, show: (signal) => poll(refresh, SECONDS_BETWEEN_LOOKS, signal) };
 }

@@ -6,7 +6,7 @@ import { counted } from "../core/format.js";
 import { mask, maskClient } from "../core/masking.js";
 import { keep, kept } from "../core/session.js";
 import { icon } from "../ui/icons.js";
-import { button, field, notice, openDialog, toast } from "../ui/parts.js";
+import { button, choice, field, notice, openDialog, toast } from "../ui/parts.js";
 import { attempt, Refusal } from "../ui/states.js";
 import { placeOf, reason } from "./labels.js";
 
@@ -121,8 +121,7 @@ function releaseOdd(item, done) {
 }
 
 function releaseChanged(item, done) {
-  const option = ([value, [label, effect]]) =>
-    h("label.option", h("input", { type: "radio", name: "way", value, required: true }), h("strong", label), h("span", effect));
+  const option = ([value, words]) => choice("way", value, ...words);
   const ways = h("fieldset.stack.tight", h("legend", "O que fazer com o lote?"), Object.entries(RELEASES).map(option));
 
   async function act() {

@@ -2,11 +2,15 @@
 
 import { post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { mask } from "../core/masking.js";
 import { icon } from "../ui/icons.js";
 import { card, field } from "../ui/parts.js";
 import { attempt } from "../ui/states.js";
+import { formOf, namesOf } from "./labels.js";
+import { mapFiles, propose } from "./mapping/dialog.js";
 import { runView } from "./run.js";
+
+// A file is told by its content, so the picker filters no extension.
+const FORMATS = "CSV, Excel (xlsx), OFX, retorno CNAB, JSON, Parquet ou gzip, com ou sem o seu fontes.json";
 
 function dropZone(take) {
   const input = h("input.unseen", { type: "file", multiple: true, "aria-label": "Arquivos de eventos", onchange });
@@ -15,7 +19,7 @@ function dropZone(take) {
     { ondragover, ondragleave: () => zone.classList.remove("over"), ondrop },
     input,
     icon("upload"),
-    h("span", h("strong", "Solte ou escolha arquivos"), h("small", "Com cliente, data, tipo e valor de cada evento, ou com o seu fontes.json")),
+    h("span", h("strong", "Solte ou escolha arquivos"), h("small", FORMATS)),
   );
 
   function onchange() {
@@ -35,6 +39,15 @@ function dropZone(take) {
   }
 
   return zone;
+}
+
+/** The file to propose a mapping from, if a mapping could answer this refusal. */
+async function sampleFor({ status, message }, files) {
+  const heads = await Promise.all(files.map((file) => file.slice(0, 200).text()));
+  if (heads.some((head) => /^\s*\{\s*"(fontes|destino)"/.test(head))) return null;
+  if (status === 409 && message.includes("send its document")) return files[0];
+  if (status !== 422 || !message.startsWith("arquivo: ")) return null;
+  return files.find((file) => message.startsWith(`arquivo: ${file.name}: `)) ?? files[0];
 }
 
 export function updateCard(ended) {
@@ -57,10 +70,15 @@ export function updateCard(ended) {
   }
 
   const upload = attempt(outcome, "Enviando…", async (files) => {
-    const body = new FormData();
-    for (const file of files) body.append("arquivo", file);
-    if (source.value.trim()) body.append("fonte", source.value.trim());
-    follow(await post("credit/runs", body), mask(files.map((file) => file.name).join(", ")));
+    const fonte = source.value.trim();
+    try {
+      follow(await post("credit/runs", formOf(files, { fonte })), namesOf(files));
+    } catch (refusal) {
+      const sample = await sampleFor(refusal, files);
+      const proposal = sample && (await propose(sample).catch(() => null));
+      if (!proposal) throw refusal;
+      mapFiles({ files, sample, proposal, source: fonte, known: [...known.options].map(({ value }) => value) }, follow);
+    }
   });
 
   const controls = h(

@@ -14,8 +14,14 @@ export const button = (label, onclick, kind = "", attributes = {}) =>
 
 export const field = (label, control, hint) => h("label.field", h("span", label), control, hint && h("small", hint));
 
-export const select = (options, attributes = {}) =>
-  h("select", attributes, Object.entries(options).map(([value, label]) => h("option", { value }, label)));
+/** `options` are labels by value, as an object or as pairs. */
+export function select(options, attributes = {}) {
+  const pairs = Array.isArray(options) ? options : Object.entries(options);
+  return h("select", attributes, pairs.map(([value, label]) => h("option", { value }, label)));
+}
+
+export const choice = (name, value, label, meaning) =>
+  h("label.option", h("input", { type: "radio", name, value, required: true }), h("strong", label), h("span", meaning));
 
 export function card(title, { actions, kind = "" }, ...children) {
   const id = newId();
