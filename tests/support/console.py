@@ -1,6 +1,7 @@
 """The console in a real Chromium. Whatever a test does, the page may neither fail nor call another host."""
 
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -74,7 +75,18 @@ class Console:
 
     def upload(self, *paths, source=""):
         self.card("Atualizar a carteira").get_by_label("Fonte").fill(source)
-        self.page.get_by_label("Arquivos de eventos").set_input_files(paths)
+        self.page.get_by_label("Arquivos de eventos").set_input_files(
+            [Path(path).resolve() for path in paths]
+        )
+
+    def drop(self, *names):
+        dragged = """(files) => {
+            const transfer = new DataTransfer();
+            for (const [name, bytes] of files) transfer.items.add(new File([new Uint8Array(bytes)], name));
+            return transfer;
+        }"""
+        transfer = self.page.evaluate_handle(dragged, [[name, [*Path(name).read_bytes()]] for name in names])
+        self.page.get_by_text("Solte ou escolha arquivos").dispatch_event("drop", {"dataTransfer": transfer})
 
     def ended(self, title, state="Concluída"):
         """The view of the run that has this title, once it is over."""

@@ -1,12 +1,16 @@
 """The console's credit page, in Chromium."""
 
+import gzip
 from datetime import date, timedelta
 from decimal import Decimal
 
+import pandas as pd
 from playwright.sync_api import expect
 
+from lastro.credit import request
+from lastro.credit.sources_file import load_sources, lone_source
 from tests.support.console import MARKUP, PHONE, _console, _tab, button, expect_rows  # noqa: F401
-from tests.support.office import ANA, BIA, CAIO, file_source, row
+from tests.support.office import ANA, BIA, CAIO, file_source, parts, row, run_stages
 
 
 def test_an_upload_is_reconciled_and_its_rejected_row_is_fixed(prefect, desk, console):
@@ -125,7 +129,7 @@ def test_the_charts_lead_to_who_is_late_and_to_why(desk, console, serve):
         loan(CAIO, "200.00", "2025-11-01"),
     )
     desk.write("a.csv", *(each for pair in loans for each in pair), paid)
-    receiver = serve(lambda request: {"id": "reg-77"})
+    receiver = serve(lambda _: {"id": "reg-77"})
     desk.run(until="2025-12-01", destino={"tipo": "api", "url": receiver.url})
     page, clients = console.open().page, console.card("Clientes")
     expect(console.tile("Vencido")).to_have_text("R$ 270,00")
@@ -180,3 +184,88 @@ def test_an_undo_says_what_it_will_reverse_and_can_be_taken_back(prefect, desk, 
     console.ended("Relançamento")
     expect(console.tile("Saldo devedor")).to_have_text("R$ 120,50")
     assert desk.pending() == []
+
+
+OFX = """OFXHEADER:100
+DATA:OFXSGML
+
+<OFX><BANKMSGSRSV1><STMTTRNRS><STMTRS><CURDEF>BRL<BANKACCTFROM><BANKID>1<ACCTID>12345-6</BANKACCTFROM>
+<BANKTRANLIST>
+<STMTTRN><TRNTYPE>DEBIT<DTPOSTED>20251201<TRNAMT>-80.00<FITID>1<MEMO>Mercado</STMTTRN>
+<STMTTRN><TRNTYPE>CREDIT<DTPOSTED>20251202<TRNAMT>30.00<FITID>2<MEMO>Pix</STMTTRN>
+</BANKTRANLIST></STMTRS></STMTTRNRS></BANKMSGSRSV1></OFX>
+"""
+
+
+def cnab(*records):
+    """A CNAB 400 return, from each record's texts by their first position."""
+    lines = []
+    for number, texts in enumerate(records, 1):
+        line = list(f"{number:06}".rjust(400))
+        for position, text in texts.items():
+            line[position - 1 : position - 1 + len(text)] = text
+        lines.append("".join(line) + "\r\n")
+    return "".join(lines)
+
+
+def test_a_statement_and_a_bank_return_run_once_their_clients_are_named(prefect, desk, console):
+    files = {
+        "extrato.ofx": OFX,
+        "cortado.ofx": OFX[:-90],
+        "cb.ret": cnab(
+            {1: "02RETORNO01COBRANCA", 77: "341"},
+            {1: "1", 63: "00000777", 109: "06051225", 153: f"{1250:013}", 254: f"{1250:013}"},
+            {1: "9201341"},
+        ),
+        "titulos.csv": f"nosso_numero,cpf\n777,{BIA}\n",
+    }
+    for name, text in files.items():
+        (desk.folder / name).write_text(text)
+    console.open().upload("cortado.ofx")
+    expect(console.card("Atualizar a carteira").get_by_role("alert")).to_contain_text("cortado.ofx")
+
+    console.upload("extrato.ofx")
+    console.dialog.get_by_label("De um só cliente").check()
+    console.dialog.get_by_label("CPF ou CNPJ do cliente").fill("529.982.247-25")
+    console.page.keyboard.press("Enter")
+    expect(console.dialog).to_contain_text("Conferência de 2 linhas")
+    button(console.dialog, "Processar").click()
+    console.ended("extrato.ofx")
+
+    console.upload("cb.ret")
+    console.dialog.get_by_label("outro arquivo diz qual").check()
+    console.dialog.get_by_label("Lista de clientes").set_input_files(desk.folder / "titulos.csv")
+    button(console.dialog, "Continuar").click()
+    button(console.dialog, "Processar").click()
+    console.ended("cb.ret")
+    console.forgive(422)
+    assert desk.balances() == {ANA: 50, BIA: Decimal("-12.50")}
+    statement = load_sources({"fontes": [lone_source("extrato.ofx", None, ANA, "--client")]})
+    assert parts(run_stages(request.update(statement, None, False, None))).keys() <= {"duplicados"}
+
+
+def test_a_proposed_mapping_is_completed_and_its_document_reads_the_next_files(prefect, desk, console):
+    def sales(*rows):
+        return pd.DataFrame(rows, columns=["Comprador", "Dia da venda", "tipo", "Vlr bruto"])
+
+    first = sales((ANA, "13/12/2025", MARKUP, "120,50"), (BIA, "14/12/2025", "compra", "80,00"))
+    first.to_excel("loja.xlsx", index=False)
+    console.page.set_viewport_size(PHONE)
+    console.open().upload("loja.xlsx")
+    expect(console.dialog).to_contain_text("O cliente está na coluna “Comprador”")
+    expect(console.dialog).to_contain_text("1 lida, 1 rejeitada")
+    console.forgive(422)
+    console.fits()
+    console.dialog.get_by_label(f"“{MARKUP}” significa").select_option(label="Pagamento")
+    with console.page.expect_download() as download:
+        button(console.dialog, "Baixar o fontes.json").click()
+    download.value.save_as(desk.folder / "fontes.json")
+    button(console.dialog, "Processar").click()
+    console.ended("loja.xlsx")
+
+    sales((ANA, "15/12/2025", "compra", "200,00")).to_parquet("b.parquet")
+    zipped = gzip.compress(sales((BIA, "16/12/2025", MARKUP, "5,00")).to_csv(index=False).encode())
+    (desk.folder / "c.csv.gz").write_bytes(zipped)
+    console.drop("b.parquet", "c.csv.gz", "fontes.json")
+    console.ended("b.parquet")
+    assert desk.balances() == {ANA: Decimal("79.50"), BIA: 75}

@@ -1,7 +1,6 @@
 // Undoing a run. A dry run comes first, and the analyst confirms what it says would be reversed.
 
 import { get, post } from "../core/api.js";
-import { difference } from "../core/decimal.js";
 import { fill, h } from "../core/dom.js";
 import { counted, moment, money, number } from "../core/format.js";
 import { poll } from "../core/poll.js";
@@ -29,19 +28,12 @@ async function rehearse(path, signal) {
 }
 
 function preview(result, confirm) {
-  // Updates that earlier runs left undelivered are counted in every run, and are no part of this undo.
-  const rows = accountsOf(result)
-    .map(({ totals: { lidos, nao_entregues }, ...row }) => ({
-      ...row,
-      events: lidos.linhas - nao_entregues.linhas,
-      amount: difference(lidos.valor, nao_entregues.valor),
-    }))
-    .filter((row) => row.events > 0);
-  const count = rows.reduce((sum, row) => sum + row.events, 0);
+  const rows = accountsOf(result);
+  const count = rows.reduce((sum, row) => sum + row.totals.lidos.linhas, 0);
   const columns = [
     ["Fonte", (row) => row.source],
-    ["Eventos", (row) => number(row.events), "figure"],
-    ["Soma dos valores", (row) => money(row.amount, row.currency), "figure"],
+    ["Eventos", (row) => number(row.totals.lidos.linhas), "figure"],
+    ["Soma dos valores", (row) => money(row.totals.lidos.valor, row.currency), "figure"],
   ];
   if (result.fontes_falhadas.length) return remarks(result);
   if (!count && !result.mudancas_estagio) return [notice("info", "Não há o que reverter nessa execução."), remarks(result)];

@@ -4,13 +4,14 @@ import { post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { icon } from "../ui/icons.js";
 import { card, field } from "../ui/parts.js";
-import { attempt } from "../ui/states.js";
+import { attempt, Refusal } from "../ui/states.js";
 import { formOf, namesOf } from "./labels.js";
 import { mapFiles, propose } from "./mapping/dialog.js";
 import { runView } from "./run.js";
 
 // A file is told by its content, so the picker filters no extension.
 const FORMATS = "CSV, Excel (xlsx), OFX, retorno CNAB, JSON, Parquet ou gzip, com ou sem o seu fontes.json";
+const A_SOURCES_FILE = /^\s*[[{].*?"(fontes|tipo_fonte|endpoint_ou_url)"\s*:/s;
 
 function dropZone(take) {
   const input = h("input.unseen", { type: "file", multiple: true, "aria-label": "Arquivos de eventos", onchange });
@@ -43,10 +44,9 @@ function dropZone(take) {
 
 /** The file to propose a mapping from, if a mapping could answer this refusal. */
 async function sampleFor({ status, message }, files) {
-  const heads = await Promise.all(files.map((file) => file.slice(0, 200).text()));
-  if (heads.some((head) => /^\s*\{\s*"(fontes|destino)"/.test(head))) return null;
-  if (status === 409 && message.includes("send its document")) return files[0];
   if (status !== 422 || !message.startsWith("arquivo: ")) return null;
+  const heads = await Promise.all(files.map((file) => file.slice(0, 2 ** 16).text()));
+  if (heads.some((head) => A_SOURCES_FILE.test(head))) return null;
   return files.find((file) => message.startsWith(`arquivo: ${file.name}: `)) ?? files[0];
 }
 
@@ -74,6 +74,9 @@ export function updateCard(ended) {
     try {
       follow(await post("credit/runs", formOf(files, { fonte })), namesOf(files));
     } catch (refusal) {
+      if (refusal.status === 409 && refusal.message.includes("send its document")) {
+        throw new Refusal(`A fonte ${fonte || "avulso"} tem a sua própria configuração. Solte o fontes.json dela junto com o arquivo.`);
+      }
       const sample = await sampleFor(refusal, files);
       const proposal = sample && (await propose(sample).catch(() => null));
       if (!proposal) throw refusal;

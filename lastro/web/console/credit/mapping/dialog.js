@@ -71,8 +71,8 @@ export function mapFiles({ files, sample, proposal: first, source, known }, done
     const [inUse, { element, answered }] = [h("div"), questions(proposal)];
 
     function warnIfInUse() {
-      const words = "Essa fonte já existe, e passa a ser lida assim. Se o arquivo é de outra origem ou de outro cliente, dê outro nome.";
-      fill(inUse, known.includes(name.value.trim()) && notice("info", words));
+      const words = "Essa fonte já existe: estas respostas substituem a configuração dela, inclusive um destino. Se o arquivo é de outra origem, dê outro nome.";
+      fill(inUse, known.includes(name.value.trim()) && notice("warn", words));
     }
 
     function written() {
