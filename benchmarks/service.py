@@ -185,9 +185,10 @@ def wrong_totals(client, replies, site):
     keyed = [
         given for call, given in replies.items() if call.kind in ("ledger", "chat", "message", "browser")
     ]
-    answers = [
-        r.json()["status"] for call, given in replies.items() if call.kind == "research" for r in given
-    ]
+    answers = [r.json() for call, given in replies.items() if call.kind == "research" for r in given]
+    incomplete = [answer for answer in answers if answer.get("status") != "sucesso_completo"]
+    for answer in incomplete[:3]:
+        print("Incomplete:", *(answer.get(key) for key in ("status", "erro", "advertencias")))
     checks = {
         "ledger entries and their sum": ((len(entries), sum(entries)), expected("ledger", "chat", "message")),
         "credit balance": (
@@ -196,7 +197,7 @@ def wrong_totals(client, replies, site):
         ),
         "pages opened": (opened.total(), expected("browser")[0]),
         "repeats with another reply": (sum(len({reply.text for reply in given}) > 1 for given in keyed), 0),
-        "incomplete answers": (sum(status != "sucesso_completo" for status in answers), 0),
+        "incomplete answers": (len(incomplete), 0),
     }
     for name, (found, wanted) in checks.items():
         print(f"{name}: {found}, expected {wanted}")

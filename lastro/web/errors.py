@@ -38,9 +38,10 @@ def explain(error: Exception) -> tuple[int, Erro]:
     for kind, status in _STATUS:
         if isinstance(error, kind):
             return status, _named(str(error)) if status in (409, 422) else Erro(erro=str(error))
-    _log.error("A request failed", exc_info=error)
-    if _http_error(error):
+    if failure := _http_error(error):
+        _log.error("A request failed at the Prefect server: %s", failure)
         return 503, Erro(erro="the Prefect server does not answer")
+    _log.error("A request failed", exc_info=error)
     return 500, Erro(erro=f"an internal error ({type(error).__name__}); the service's log has it")
 
 

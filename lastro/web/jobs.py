@@ -116,6 +116,9 @@ class Jobs:
         except LastroError as error:
             return {"error": str(error)}
         except Exception as error:
+            if is_prefect_down(error):
+                _log.error("Job %s was cut short: the Prefect server does not answer", job.id)
+                return {"error": "the Prefect server stopped answering, so this work may be partly done"}
             _log.exception("Job %s failed", job.id)
             return {"error": f"an internal error ({type(error).__name__}); the service's log has it"}
 

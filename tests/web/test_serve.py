@@ -34,8 +34,9 @@ from tests.support.services import BIN, api, background, free_port, prefect_serv
 
 slow = pytest.mark.skipif(not os.environ.get("LASTRO_TEST_SLOW"), reason="set LASTRO_TEST_SLOW=1")
 PATIENCE = 180
-VARYING = re.compile(
-    r"\S*/home/\S*|[\d-]{10}T[\d:.]+Z|\d\d:\d\d(:\d\d)?|[\d.,]+ ?m?s\b|(tempo_\w+|idade_segundos)\W+[\d.]+"
+VARYING = re.compile(  # paths, times, durations, and the age of a figure with the padding of its column
+    r"\S*/home/\S*|[\d-]{10}T[\d:.]+Z|\d\d:\d\d(:\d\d)?|(, há )?[\d.,]+ ?(m?s|min)\b|"
+    r"(tempo_\w+|idade_segundos)\W+[\d.]+|─+"
 )
 IN_ONE_PROCESS = """
 import json, sys
@@ -361,8 +362,8 @@ def test_a_command_prints_the_same_with_a_service_and_without(tmp_path, desk):
         prefect = {"PREFECT_API_URL": running.prefect_url, "PREFECT_API_AUTH_STRING": running.password}
         elsewhere = environment_for(tmp_path / "a" / "home", **market.environment(), **prefect)
         alone = subprocess.check_output([sys.executable, "-c", IN_ONE_PROCESS, dumps(lines)], env=elsewhere)
-    assert [(done.returncode, VARYING.sub("…", done.stdout)) for done in handed] == [
-        (status, VARYING.sub("…", printed)) for status, printed in loads(alone)
+    assert [(done.returncode, VARYING.sub(" ", done.stdout).split()) for done in handed] == [
+        (status, VARYING.sub(" ", printed).split()) for status, printed in loads(alone)
     ]
 
 
