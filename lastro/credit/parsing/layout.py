@@ -83,7 +83,9 @@ class Layout:
         return [field for field in self.missing(titles) if field != TYPE or TYPE in self.named]
 
     def may_be_statement(self, names: Iterable[str]) -> bool:
-        return self.has_one_client or not (self.states_type or TYPE in self.locate(names))
+        found = self.locate(names).keys()
+        has_movements = "data_evento" in found and bool(found & {AMOUNT, CREDIT, DEBIT})
+        return has_movements and (self.has_one_client or not (self.states_type or TYPE in found))
 
     def fits(self, names: Sequence[str]) -> bool:
         return not set(self.missing(names)) & set(REQUIRED)

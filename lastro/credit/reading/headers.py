@@ -10,7 +10,7 @@ from lastro.core.masking import mask_client, printable, quote
 from lastro.core.text import fold
 from lastro.credit.parsing.cells import PADDING
 from lastro.credit.parsing.filler import EVENT_FIELDS
-from lastro.credit.parsing.layout import AMOUNT, CLIENT, INDICATOR, TYPE, Layout
+from lastro.credit.parsing.layout import AMOUNT, CLIENT, TYPE, Layout
 from lastro.credit.parsing.statement_lines import DATE, MONEY
 
 MAX_LINES_ABOVE_HEADER = 100
@@ -85,8 +85,7 @@ def header_of(candidate: Candidate, layout: Layout) -> Header:
     ]
     if len(set(names)) < len(names):
         raise UnreadableError("o cabeçalho repete colunas; renomeie-as")
-    may_be_cut = _MAY_BE_CUT if layout.may_be_statement(titles) else (*_MAY_BE_CUT, INDICATOR)
-    needed = [titles.index(title) + 1 for field, title in used.items() if field not in may_be_cut]
+    needed = [titles.index(title) + 1 for field, title in used.items() if field not in _MAY_BE_CUT]
     return Header(
         candidate.line,
         candidate.separator,

@@ -70,7 +70,7 @@ def _judged(held: list[Part], layout: Layout) -> tuple[str | None, str | None]:
         samples.append(rows.filter(raw.marks(rows, raw.PROBLEM).is_null()))
     sample = pa.concat_tables(samples, promote_options="permissive").combine_chunks()
     if not len(sample):
-        if layout.missing(header.titles) and not layout.has_one_client:
+        if layout.missing(header.titles.values()) and not layout.has_one_client:
             raise _unclear(header)
         return (None if layout.states_type or TYPE in layout.locate(header.titles) else signs.UNCLEAR), None
     indicator = statement_kind.indicator_column(sample, layout)
@@ -78,7 +78,7 @@ def _judged(held: list[Part], layout: Layout) -> tuple[str | None, str | None]:
     if (kind := statement_kind.kind_of(marked, titles, layout)) is None:
         return None, None
     _check_client(sample, layout)
-    if kind == signs.UNCLEAR and not layout.states_signs:
+    if kind == signs.UNCLEAR and layout.missing(header.titles.values()):
         raise _unclear(header)
     return kind, indicator
 
