@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -30,7 +31,7 @@ def approved(connection: sa.Connection, request: Request, source: Source, held: 
 
 def _has_unread_version(connection: sa.Connection, source: Source, hold: Any) -> bool:
     with suppress(SourceError, OSError):
-        if source.config.tipo_fonte == "arquivo" and (path := source.folder / hold.name).is_file():
+        if source.config.tipo_fonte == "arquivo" and (path := Path(source.folder, hold.name)).is_file():
             if source.mapping.clientes:  # its digest takes in the rows' clients, and so a whole reading
                 return path.stat().st_mtime > reads.last_read(connection, source.id, hold.name).timestamp()
             content, known = (files.digest(path), fingerprint(source.mapping)), source.files.get(hold.name)

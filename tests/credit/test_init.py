@@ -91,6 +91,18 @@ def test_a_banks_file_needs_only_its_client(shared, name):
     assert (proposal.pronta, "campos" in proposal.documento["fontes"][0]) == (True, False)
 
 
+def test_a_total_and_a_bad_cell_do_not_hide_a_column():
+    more = f"4;{ANA};11222333000181;16/12/2025;COMPRA;aprovada;#N/D;0,00;A84\nTotal;;;;;;1.127,50;;\n"
+    proposal, source, _ = proposed(ODD + more)
+    assert (source, proposal.conferencia.rejeitadas) == (proposed(ODD)[1], 1)
+
+
+@pytest.mark.parametrize(("name", "values"), [("id", range(60, 0, -1)), ("cod_operacao", (10, 20, 30))])
+def test_neither_a_rows_number_nor_a_code_is_a_reference(name, values):
+    lines = (f"{value},{ANA},2025-12-01,compra,1\n" for value in values)
+    assert "campos" not in proposed(f"{name},cpf,data,tipo,valor\n" + "".join(lines))[1]
+
+
 def test_it_writes_over_nothing_unless_told_and_never_over_the_sample(cli):
     sample, out = str(written(ODD)), written("mine", "fontes.json")
     assert (cli("credit", "init", sample).exit_code, out.read_text()) == (2, "mine")

@@ -18,7 +18,7 @@ from lastro.credit.parsing.cells import Parsed, matches, optional, plain, trimme
 from lastro.credit.parsing.clients import parse_clients
 from lastro.credit.parsing.dates import DateColumn
 
-MOST = 0.8  # of a column's cells, for it to be of a kind
+MOST = 0.7  # of a column's cells, for it to be of a kind
 MOST_LABELS = 40
 _TRIED_ROWS = 1000
 _DATE_FORMS = {

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from data_contracts.credit_mapping import DEFAULT_ZONE, Mapeamento
 from lastro.core.text import fold
-from lastro.credit.guessing.columns import MOST, Column
+from lastro.credit.guessing.columns import MOST, MOST_LABELS, Column
 from lastro.credit.guessing.draft import Draft
 from lastro.credit.parsing import vocabulary
+from lastro.credit.parsing.cells import plain
 from lastro.credit.parsing.layout import HOUR, Layout
 
 CLIENT, DATE, TYPE, AMOUNT = vocabulary.REQUIRED
@@ -62,8 +63,16 @@ def _is_document(column: Column) -> bool:
 
 def _is_unique(column: Column) -> bool:
     """A row's number is unique too, and starts again in the next file."""
-    is_count = set(column.labels) >= {str(n) for n in range(1, min(len(column.cells), 5) + 1)}
-    return column.distinct == len(column.cells) > 1 and column.share(r"^\S+$") == 1 and not is_count
+    values = set(plain(column.filled).to_pylist()) if column.distinct == len(column.filled) else set()
+    is_count = values >= {str(n) for n in range(1, min(len(values), 5) + 1)}
+    return len(values) > 1 and column.is_full and column.share(r"^\S+$") == 1 and not is_count
+
+
+def _is_reference(column: Column) -> bool:
+    """In a few rows, even the code of an operation's kind may not repeat."""
+    ids = _IDS if column.distinct > MOST_LABELS else "id$"
+    is_named = column.named(_REFERENCES) or (column.named(_TRANSACTIONS) and column.named(ids))
+    return is_named or fold(column.name) == "id"
 
 
 def _is_date(column: Column) -> bool:
@@ -140,16 +149,7 @@ KINDS = {
         ["tipo tp$ type"],
     ),
     REFERENCE: _Kind(
-        "a referência",
-        _is_unique,
-        [
-            (
-                lambda c: (
-                    c.named(_REFERENCES) or fold(c.name) == "id" or (c.named(_TRANSACTIONS) and c.named(_IDS))
-                ),
-                "não repete valor, e o nome é de identificador",
-            )
-        ],
+        "a referência", _is_unique, [(_is_reference, "não repete valor, e o nome é de identificador")]
     ),
 }
 _LAST_RESORT = _Kind(

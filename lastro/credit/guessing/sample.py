@@ -48,7 +48,7 @@ def read(path: Path, layout: Layout) -> Sample:
 
 def first_look(path: Path) -> Sample:
     """By the usual names if they serve, and else under whatever looks most like a header."""
-    usual = ({}, {"constantes": {"identificador_cliente": ANY_CLIENT}})
+    usual: tuple[dict[str, object], ...] = ({}, {"constantes": {"identificador_cliente": ANY_CLIENT}})
     scout = _Scout(None)
     for layout in (*(Layout(Mapeamento.model_validate(keys)) for keys in usual), scout):
         try:
