@@ -17,7 +17,7 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
     """It accepts the same values: a path or a time is text, and Prefect lets null into what is optional."""
     if "anyOf" not in field:
         return field
-    kinds = [kind for kind in field["anyOf"] if kind.get("type") != "null"]
+    kinds: list[dict[str, Any]] = [kind for kind in field["anyOf"] if kind.get("type") != "null"]
     if (text := {"type": "string"}) in kinds:
         kinds = [text, *(kind for kind in kinds if kind.get("type") != "string")]
     if len(kinds) > 1 or "enum" in kinds[0]:
