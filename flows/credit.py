@@ -96,7 +96,7 @@ def replay_credit(
 def undo_credit(run: str, dry_run: bool = False) -> ResultadoExecucao:
     """Takes back what a run posted, with compensating entries that are delivered like any other.
 
-    The events stay undone when they are read again, until a replay names the undoing.
+    The events stay undone when they are read again, until a replay.
 
     Args:
         run: The run's id_execucao, or enough of its start to tell it from the others.

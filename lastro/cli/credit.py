@@ -154,6 +154,7 @@ def _run(
 
     links = [link for source in asked.sources for link in (source.config.api, source.destination) if link]
     secrets = [name for link in links if link.autenticacao and (name := link.autenticacao.variavel)]
+    secrets += [name for source in asked.sources for name in source.config.variables]
     return run_flow(f"credit.{flow}", ResultadoExecucao, arguments, quiet=as_json, needs=secrets, here=here)
 
 

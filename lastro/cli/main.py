@@ -1,6 +1,5 @@
 """`lastro`."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -84,5 +83,4 @@ def doctor(
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # at the default, collecting takes a quarter of the time of the imports
     app(prog_name="lastro")

@@ -104,6 +104,8 @@ def _checked(settings: Settings, given: dict[str, Any], uploaded: set[str]) -> d
         if source.id in known:
             with _at("fonte: " if asked.lone_file else f"{place}.id_fonte: "):
                 ownership.settle(known[source.id], source, plain=asked.lone_file)
+        with _at(f"{place}.tipo_fonte: "):
+            confinement.check_kind(source)
         connections: dict[str, tuple[str, Conexao | None]] = {
             f"{place}.api.": (source.config.endpoint_ou_url, source.config.api),
             "destino.": (source.url or "", source.destination),
