@@ -35,7 +35,8 @@ def recurring(connection: sa.Connection, uploads: Path) -> list[Any]:
             return True
         pattern = json.loads(source.document)["fontes"][0]["endpoint_ou_url"]
         path = Path(source.folder, pattern)
-        return glob.has_magic(pattern) and not path.is_relative_to(uploads) and not path.is_file()
+        is_glob = glob.has_magic(pattern) and not path.is_file()
+        return bool(source.path or is_glob) and not path.is_relative_to(uploads)
 
     return list(filter(recurs, connection.execute(sa.select(sources).where(sources.c.kind != "inline"))))
 

@@ -22,8 +22,8 @@ def records(
     """
     with open_store(load(Settings)) as store, store.reading() as connection:
         names = None if client is None else records_store.spellings(printable(client))
-        if names and [*records_store.listed(connection, names[:1])]:
-            names = names[:1]
+        exact = list(records_store.listed(connection, names[:1])) if names else []
+        names = names[:1] if names and exact else names
         yield from records_store.listed(connection, names, late, stage)
 
 

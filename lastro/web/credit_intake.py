@@ -154,7 +154,7 @@ def _read_through(path: Path, layout: Layout, *, plain: bool) -> None:
 def _at(prefix: str) -> Iterator[None]:
     try:
         yield
-    except SourceError as error:
-        raise UsageError(f"{prefix}{error}") from None
     except ConflictError as error:
         raise ConflictError(f"{prefix}{error}") from None
+    except (SourceError, UsageError) as error:
+        raise UsageError(f"{prefix}{error}") from None

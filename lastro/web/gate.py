@@ -12,7 +12,7 @@ from lastro.web.service import Service
 
 MAX_BODY_BYTES = 2**20
 MAX_UPLOAD_BYTES = 256 * 2**20
-_LARGE = {"/api/credit/runs": MAX_UPLOAD_BYTES, "/local/flows": 64 * 2**20}
+_LARGE = dict.fromkeys(("/api/credit/runs", "/api/credit/init"), MAX_UPLOAD_BYTES) | {"/local/flows": 2**26}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "

@@ -56,10 +56,11 @@ def test_every_flow_is_known_as_ours():
 def test_holds_and_silent_sources_are_found_but_no_one_off_source_is_silent(office, home, monkeypatch):
     (upload := home / "uploads" / "job").mkdir(parents=True)
     first, last = row("1", data="2025-12-01"), row("2", data="2025-12-09")
-    for name in ("a.csv", "lone.txt", upload / "b.csv"):
+    for name in ("a.csv", "daily.txt", "lone.txt", upload / "b.csv"):
         office.write(name, first, row("100", data="2025-12-05"), last)
-    one_off = file_source("lone.txt", "lone"), file_source(f"{upload}/*.csv", "up"), inline_source([row("7")])
-    office.run(file_source(), *one_off)
+    one_off = file_source(f"{upload}/*.csv", "up"), inline_source([row("7")])
+    office.run(file_source(), file_source("daily.txt", "daily"), *one_off)
+    office.run_file("lone.txt")
     office.write("a.csv", first, row("110", data="2025-12-05"), last)
     office.run()
 
@@ -69,7 +70,8 @@ def test_holds_and_silent_sources_are_found_but_no_one_off_source_is_silent(offi
             return [(c.kind, c.subject) for c in monitoring._of_credit(connection, settings, now()) if c]
 
     held = ("lote_retido", "arquivos: a.csv")
-    assert (found(1), found(1e-9)) == ([held], [held, ("fonte_silenciosa", "arquivos")])
+    silent = [("fonte_silenciosa", name) for name in ("arquivos", "daily")]
+    assert (found(1), found(1e-9)) == ([held], [held, *silent])
     office.write("c.csv", row("5", data="2025-12-20"))
     office.run()
     found(1)

@@ -20,3 +20,10 @@ def test_a_sample_gives_a_document_and_nothing_is_kept(api, home):
         refused = api.client.post(INIT, **options)
         assert (refused.status_code, refused.json()["campo"]) == (422, field)
     assert not [*home.rglob("*.csv"), *home.rglob("*.pdf")]
+
+
+def test_a_sample_may_be_as_large_as_an_upload(api):
+    padded = STATEMENT.replace(b"valor", b"valor;obs").replace(b"10,00", b"10,00;" + b"x" * 600_000)
+    sample = padded + padded.splitlines(keepends=True)[1]
+    reply = api.client.post(INIT, files={"arquivo": ("extrato.csv", sample)}, data={"cliente": ANA})
+    assert reply.json()["conferencia"]["linhas"] == 2

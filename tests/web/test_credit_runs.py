@@ -269,3 +269,10 @@ def test_a_run_is_undone_over_http_and_from_the_command_line(prefect, desk, cli)
     done = cli("credit", "undo", first["resultado"]["id_execucao"][:8])
     assert (done.exit_code, "Undid run" in done.stdout, desk.records()) == (0, True, [])
     assert cli("credit", "undo", "nothing").exit_code == 2
+
+
+def test_a_query_cannot_be_defined_over_http():
+    source = {"id_fonte": "core", "tipo_fonte": "sql", "endpoint_ou_url": "core.db", "sql": "eventos"}
+    with api_on_loopback() as api:
+        reply = api.post(RUNS, document(source))
+    assert (reply.status_code, reply.json()["campo"]) == (422, "fontes[0].tipo_fonte")

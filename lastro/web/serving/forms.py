@@ -22,5 +22,7 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
         kinds = [text, *(kind for kind in kinds if kind.get("type") != "string")]
     if len(kinds) > 1 or "enum" in kinds[0]:
         return field | {"anyOf": kinds + [kind for kind in field["anyOf"] if kind.get("type") == "null"]}
-    kept = {key: value for key, value in field.items() if key != "anyOf" and value is not None}
+    kept: dict[str, Any] = {
+        key: value for key, value in field.items() if key != "anyOf" and value is not None
+    }
     return kinds[0] | kept
