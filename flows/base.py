@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+import httpx
 from filelock import FileLock
 from prefect import Flow
 from prefect.artifacts import create_markdown_artifact
@@ -18,6 +19,7 @@ from prefect.settings import get_current_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from lastro.core import progress, serving
+from lastro.core.errors import LastroError
 from lastro.core.masking import mask
 from lastro.core.times import now
 
@@ -59,7 +61,15 @@ def _client_for(url: str | None) -> AbstractContextManager[object]:
     """Prefect would load the certificate authorities for every run, in some 45 ms, even with no TLS."""
     if SyncClientContext.get() or not (url or "http:").startswith("http:"):
         return nullcontext()
-    context = SyncClientContext({"verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)})
+    try:
+        context = SyncClientContext({"verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)})
+    except (RuntimeError, httpx.HTTPError) as error:
+        if url:
+            raise
+        cause = str(error).partition("\n")[0]
+        raise LastroError(
+            f"the temporary Prefect server did not start, so nothing was run: {cause}"
+        ) from None
     context._httpx_settings = None  # or `get_client` would not reuse it
     return context
 

@@ -33,6 +33,14 @@ def test_the_demo_runs_on_a_fresh_machine_and_leaves_the_store_empty(lastro, des
     assert (desk.records(), (home / "prefect" / "prefect.db").exists()) == ([], True)
 
 
+def test_a_temporary_server_that_does_not_start_is_one_clear_line(lastro):
+    fresh = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+    fresh["PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS"] = "0"
+    done = lastro("ledger", "say", "mercado 10", "--json", env=fresh)
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1), done.stderr
+    assert "did not start" in loads(done.stdout)["erro"]
+
+
 def test_with_json_the_output_is_one_document_and_a_bad_row_exits_1(lastro, prefect, desk):
     done = lastro("credit", "run", ROOT / "examples" / "fontes.json", "--json")
     result = loads(done.stdout)
