@@ -5,22 +5,32 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from data_contracts.base import Contract, Text
 from data_contracts.browser_plan import ExecutorName
 from data_contracts.credit_mapping import Name
 
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+def _a_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+        raise ValueError("must be an environment variable's name, such as CORE_DB: no $, and not its value")
+    return text
+
+
+Variable = Annotated[str, AfterValidator(_a_name)]
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 Recurso = Literal["conta", "cartao", "faturas", "pagamentos_emprestimo", "parcelas_emprestimo"]
 
 POSTGRES = re.compile(
-    r"(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?://|(?=(?:host|dbname|user|service|port)\s*=)", re.I
+    r"(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?://|(?=(?:host(?:addr)?|dbname|user|service|port|sslmode)\s*=)", re.I
 )
 WINDOW_MARK = re.compile(r"\{\{\s*(inicio|fim)\s*(?::([^{}]+))?\}\}")
 NAME_THE_PASSWORD = "a password is not written in this file: write {{secret:NAME}} in its place"
-_PASSWORD_IN_ADDRESS = re.compile(r"://[^:/@]*:.*@|(?:password|pwd|senha)\s*=", re.IGNORECASE | re.DOTALL)
+_PASSWORD_IN_ADDRESS = re.compile(
+    r"^[^:/]*:(?![/\\]).*@|://[^:/]*:.*@|(?:password|pwd|senha)\s*=", re.IGNORECASE | re.DOTALL
+)
+_WINDOW_PARAMETER = re.compile(r"(?:(?<![:\w]):|%\()(?:inicio|fim|from|to|start|end|checkpoint)\b")
 _PASSWORD_FIELD = re.compile(r"senha|passw|\bpwd\b", re.IGNORECASE)
 _ENDPOINT = re.compile(
     r"(?:/(?P<id>[^/]+))?/(?P<name>transactions(?:-current)?|bills|payments|scheduled-instalments)/?$"
@@ -50,12 +60,16 @@ class Sql(Contract):
             raise ValueError("give either 'tabela' or 'consulta'")
         if self.esquema and not self.tabela:
             raise ValueError("'esquema' goes with 'tabela'")
+        if any(mark.search(self.consulta or "") for mark in (WINDOW_MARK, _WINDOW_PARAMETER)):
+            raise ValueError("'consulta' takes no parameter: Lastro adds the window, on 'campo_referencia'")
         return self
 
     def check_address(self, address: str) -> None:
         named = self.variavel or self.bloco
         if not (address or named):
             raise ValueError("name the connection in 'sql.variavel' or 'sql.bloco', or in 'endpoint_ou_url'")
+        if address.startswith(("$", "{{")):
+            raise ValueError("'endpoint_ou_url' is not expanded: put the variable's name in 'sql.variavel'")
         if _PASSWORD_IN_ADDRESS.search(address):
             raise ValueError(
                 "'endpoint_ou_url': no password goes here; name it in 'sql.variavel' or 'sql.bloco'"
@@ -134,7 +148,10 @@ def _sql_in_short(value: object) -> object:
 
 
 def _browser_in_short(value: object) -> object:
-    return {"instrucao": value} if isinstance(value, str) else value
+    if isinstance(value, str):
+        return {"plano" if re.fullmatch(r"(?i)[^\s:]+\.json", value) else "instrucao": value}
+    is_plan = isinstance(value, list) or (isinstance(value, dict) and "actions" in value)
+    return {"plano": value} if is_plan else value
 
 
 def _preset_in_short(value: object) -> object:
@@ -145,7 +162,8 @@ def _preset_in_short(value: object) -> object:
 
 GivenSql = Annotated[Sql | None, BeforeValidator(_sql_in_short, json_schema_input_type=Sql | str | None)]
 GivenNavegador = Annotated[
-    Navegador | None, BeforeValidator(_browser_in_short, json_schema_input_type=Navegador | str | None)
+    Navegador | None,
+    BeforeValidator(_browser_in_short, json_schema_input_type=Navegador | str | list[Any] | None),
 ]
 GivenOpenFinance = Annotated[
     OpenFinance | None,

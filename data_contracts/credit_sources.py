@@ -1,5 +1,6 @@
 """The sources file: where credit events come from, and where updates go."""
 
+import hashlib
 import re
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
@@ -14,7 +15,9 @@ from data_contracts.credit_source_kinds import (
     GivenNavegador,
     GivenOpenFinance,
     GivenSql,
+    Navegador,
     Seconds,
+    Sql,
     Variable,
     resource_id,
 )
@@ -131,6 +134,18 @@ class Fonte(Mapeamento):
     sql: GivenSql = None
     navegador: GivenNavegador = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_keys_in_place(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            kind = given.get("tipo_fonte")
+            if "open_finance" in (kind, *given):
+                raise ValueError("Open Finance is tipo_fonte 'api', with 'open_finance' inside 'api'")
+            own = Sql if kind == "sql" else Navegador if kind == "navegador" else None
+            if own and (misplaced := sorted(given.keys() & own.model_fields.keys())):
+                raise ValueError(f"'{misplaced[0]}' goes inside '{kind}'")
+        return given
+
     @field_validator("inicio")
     @classmethod
     def _is_in_range(cls, start: datetime | None) -> datetime | None:
@@ -147,9 +162,11 @@ class Fonte(Mapeamento):
             raise ValueError("'registros' goes with tipo_fonte 'inline', and only with it")
         if kind != "api" and self.api is not None:
             raise ValueError("'api' goes only with tipo_fonte 'api'")
-        for key in ("sql", "navegador"):
-            if (kind == key) != (getattr(self, key) is not None):
-                raise ValueError(f"'{key}' goes with tipo_fonte '{key}', and only with it")
+        for key, holds in (("sql", "a table or a query"), ("navegador", "an instruction or a plan")):
+            if kind == key and getattr(self, key) is None:
+                raise ValueError(f"'{key}' is required with tipo_fonte '{key}': give it {holds}")
+            if kind != key and getattr(self, key) is not None:
+                raise ValueError(f"'{key}' goes only with tipo_fonte '{key}'")
         if kind in WINDOWED and self.arquivos == "incrementais":
             raise ValueError(f"'arquivos' does not go with tipo_fonte '{kind}'")
         if kind == "api" or (self.navegador and address):
@@ -182,7 +199,10 @@ class Fonte(Mapeamento):
             # An account's history and its recent days may be two sources, and they overlap.
             if not self.grupo_referencia and (resource := resource_id(self.endpoint_ou_url)):
                 group = f"open-finance/{preset.resource_at(self.endpoint_ou_url)}/{resource}"
-                keys["grupo_referencia"] = group[:100]
+                digest = hashlib.sha256(group.encode()).hexdigest()[
+                    :16
+                ]  # long ids may differ only at the end
+                keys["grupo_referencia"] = group if len(group) <= 100 else group[:84] + digest
         return Mapeamento(**keys)
 
 

@@ -220,6 +220,45 @@ def test_a_payment_in_both_the_bill_and_the_transactions_counts_once(desk, serve
     assert f"ficam com {sources[0]['id_fonte']}" in warnings(results[-1])
 
 
+def test_transactions_added_after_the_bills_skip_the_charges_and_payments_that_were_posted(desk, serve):
+    transactions = [
+        charge("t1", "10.00"),
+        charge("t2", "10.00", kind="OUTROS"),
+        charge("t3", "100.00", "2025-02-12", "CREDITO", "OUTROS", "b2")
+        | {"transactionName": "Seu pagamento"},
+        charge("t4", "100.00", "2025-02-14", "CREDITO", "PAGAMENTO_FATURA", "b2"),
+    ]
+    bills = [bill("b1", "2025-02-10", "20.00", "100.00", charges=["10.00"])]
+    server = serve(Bank(transactions=transactions, bills=bills))
+    desk.run(source(server, BILLS, name="faturas"))
+    for _ in range(2):
+        result = desk.run(source(server, CARD, UNLIMITED | {"pagamentos": True}))
+        assert (desk.balance(), desk.record().total_pago, parts(result)["ignorados"]) == (-180, 200, 2)
+        assert "2 pagamento(s) ou encargo(s)" in warnings(result)
+
+
+def test_transactions_that_may_hide_a_posted_charge_are_refused_with_a_start_that_works(desk, serve):
+    transactions = [charge("t1", "4.00"), charge("t2", "6.00"), charge("t3", "1.00", "2025-02-20", bill="b2")]
+    server = serve(Bank(transactions=transactions, bills=[bill("b1", "2025-02-10", "10", charges=["10.00"])]))
+    desk.run(source(server, BILLS, name="faturas"))
+    assert "13/02/2025 em diante" in desk.run(source(server, CARD)).fontes_falhadas[0].motivo
+    assert (desk.run(source(server, CARD, inicio="2025-02-13T00:00:00")).ok, desk.balance()) == (True, 11)
+
+
+def test_an_undo_makes_no_call_and_a_rerun_leaves_the_events_undone(desk, serve):
+    server = serve(Bank(bills=[bill("b1", "2025-03-05", "10.00", "7.00")]))
+    first = desk.run(config := source(server, BILLS, {"cota_mensal": 2}))
+    assert (desk.balance(), desk.undo(first).ok, desk.balance(), len(server.requests)) == (-7, True, 0, 1)
+    assert (parts(desk.run(config)), desk.balance()) == ({"ignorados": 2}, 0)  # on the quota's last call
+
+
+def test_long_ids_that_differ_only_at_the_end_share_no_references(serve):
+    server = serve(None)
+    both = [source(server, PAYMENTS.replace("k1", "k" * 99 + end), name=end) for end in "ab"]
+    one, other = load_sources({"fontes": both}).document.fontes
+    assert one.mapeamento.grupo_referencia != other.mapeamento.grupo_referencia
+
+
 def test_a_bills_payments_need_no_id_and_its_carried_balance_falls_due_once(desk, serve, clock):
     bills = [bill("b1", "2024-12-05", "1000.00", "100.00", "100.00")]
     bills.append(bill("b2", "2025-01-05", "1310.00", "1300.00", charges=["10.00"]))
@@ -306,7 +345,7 @@ def test_overload_is_retried_for_free_and_a_locked_endpoint_is_left_alone_for_a_
     server = serve(in_turn(Response({}, 429), Response({}, 529), empty, Response({}, 423), empty))
     config = source(server, BILLS, {"cota_mensal": 2})
     before = office.run(config).checkpoints
-    locked, resting = office.run(config), office.run(config)
+    locked, resting = office.run(config), office.run(source(server, BILLS, UNLIMITED))
     assert ("HTTP 423" in locked.fontes_falhadas[0].motivo, locked.checkpoints) == (True, before)
     assert ("esgotada" in warnings(resting), len(server.requests)) == (True, 4)
     clock.at += timedelta(days=1)
@@ -315,7 +354,11 @@ def test_overload_is_retried_for_free_and_a_locked_endpoint_is_left_alone_for_a_
 
 @pytest.mark.parametrize(
     ("change", "reason"),
-    [({"constantes": {}}, "identificador_cliente"), ({"endpoint_ou_url": "http://127.0.0.1/x"}, "recurso")],
+    [
+        ({"constantes": {}}, "identificador_cliente"),
+        ({"endpoint_ou_url": "http://127.0.0.1/x"}, "recurso"),
+        ({"open_finance": True}, "inside 'api'"),
+    ],
 )
 def test_a_preset_needs_a_client_and_a_known_endpoint(serve, change, reason):
     with pytest.raises(UsageError, match=reason):

@@ -3,13 +3,16 @@
 import json
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from data_contracts.credit_sources import Fonte
+from flows import portals
 from lastro.browser.planner.grammar import plan_instruction
 from lastro.cli import doctor
 from lastro.core.errors import SourceError, UsageError
+from lastro.core.settings import Settings, load
 from lastro.core.times import EPOCH
 from lastro.credit import request
 from lastro.credit.sources_file import confine, load_sources
@@ -36,12 +39,12 @@ def downloading(desk, monkeypatch):
     """Runs a source whose session has just downloaded these files."""
     real = collect.collect
 
-    def run(files, config=None):
+    def run(files, config=None, window=None):
         visit = Visit()
         visit.downloads = [desk.write(name, *rows) for name, rows in files.items()]
         with monkeypatch.context() as patch:
             patch.setattr(collect, "collect", lambda run, source: real(run, source, visit))
-            return desk.run(config or portal())
+            return desk.backfill(*window, portal()) if window else desk.run(config or portal())
 
     return run
 
@@ -64,6 +67,27 @@ def test_a_statement_downloaded_by_a_run_that_died_is_applied_by_the_next(desk, 
     assert parts(desk.run(portal(), dry_run=True)) == {"aplicados": 1}
     downloading({"retorno.csv": [row("20", data="2025-12-05")]})
     assert desk.balance() == 21
+
+
+def test_a_backfill_applies_its_window_and_the_next_run_the_rest(desk, downloading):
+    december, window = [row("4000", data="2025-12-01")], ("2025-10-01", "2025-10-31")
+    checkpoints = downloading({"extrato.csv": december}).checkpoints
+    past = [row("1", data="2025-09-30"), row("20", data="2025-10-01"), row("300", data="2025-10-31")]
+    for _ in range(2):
+        result = downloading({"extrato.csv": past}, window=window)
+        assert (result.ok, result.checkpoints, desk.balance()) == (True, checkpoints, 4320)
+    for _ in range(2):
+        assert (downloading({"extrato.csv": december}).ok, desk.balance()) == (True, 4321)
+
+
+def test_an_undo_opens_no_portal_and_later_downloads_leave_the_rows_undone(desk, downloading):
+    first = downloading({"extrato.csv": [row("1")]})
+    asked = request.undo(load(Settings), first.id_execucao)
+    assert portals.visit(SimpleNamespace(request=asked), asked.sources[0]) is None
+    assert (run_stages(asked).ok, desk.balance()) == (True, 0)
+    downloading({"extrato.csv": [row("1")]})
+    downloading({"extrato.csv": [row("1"), row("20")]})
+    assert desk.balance() == 20
 
 
 def test_files_of_one_name_in_a_session_and_incremental_ones_all_count(desk, downloading):
@@ -93,10 +117,19 @@ def test_the_portal_is_opened_first_and_the_window_is_filled_in():
     ):
         opening, typing, *_ = plan_instruction(asked(text).instruction, {}).actions
         assert (opening.params.url, typing.params.text) == (URL, "30/11/2025")
+    for text in (
+        f"Clique em Entrar e depois disso baixe {URL}.csv",
+        "Digite ana@127.0.0.1:9 no campo E-mail",
+    ):
+        assert asked(text).instruction == f"Abra {URL}\n{text}"
+    assert asked(f"Acesse o portal {URL}").instruction.count(URL) == 1
     Path("plano.json").write_text(json.dumps([step("DOWNLOAD", url=URL + "?ate={{fim:%Y-%m-%d}}")]))
     from_file = asked({"plano": "plano.json", "hosts": ["cdn.example"]})
     urls = [action["params"]["url"] for action in json.loads(from_file.plan)["actions"]]
     assert (urls, from_file.allow) == ([URL, f"{URL}?ate=2025-12-09"], ["127.0.0.1:9", "cdn.example"])
+    assert (
+        asked("plano.json").plan == asked(json.loads(Path("plano.json").read_text())).plan == from_file.plan
+    )
     with pytest.raises(SourceError, match="informe inicio"):
         asked("Digite {{inicio}} no campo De", EPOCH)
     with pytest.raises(SourceError, match=r"outro\.json"):

@@ -42,7 +42,7 @@ class Core:
 @pytest.fixture(params=["sqlite", "postgresql"])
 def core(request, monkeypatch):
     if request.param == "sqlite":
-        connection, url = sqlite3.connect("core.db", isolation_level=None), "sqlite:///core.db"
+        connection, url = sqlite3.connect("core.db", isolation_level=None), "sqlite:///core.db?mode=ro"
     else:
         schema = f"s{uuid.uuid4().hex}"
         url = f"{request.getfixturevalue('postgres')}/postgres?options=-csearch_path%3D{schema}"
@@ -107,6 +107,16 @@ def test_a_backfill_takes_its_window_and_a_run_before_the_start_sets_no_checkpoi
     assert desk.run(source(inicio="2025-11-08T00:00:00"), until="2025-11-02").checkpoints == {}
     desk.run(source(inicio="2025-11-08T00:00:00"))
     assert desk.balance() == 14
+
+
+@on_sqlite
+def test_an_undo_does_not_connect_and_a_rerun_leaves_the_rows_undone(core, desk, monkeypatch):
+    core.add("a", "7", None)
+    first = desk.run(source())
+    with monkeypatch.context() as patch:
+        patch.delenv("CORE_DB")
+        assert (desk.undo(first).ok, desk.balance()) == (True, 0)
+    assert (parts(desk.run(source())), desk.balance()) == ({"ignorados": 1}, 0)
 
 
 @on_sqlite
@@ -188,6 +198,9 @@ def test_names_are_quoted_and_a_query_is_taken_as_written(core):
     [
         (source({"tabela": "evento"}), 'a tabela "evento" não existe'),
         (source(campo_referencia="mudou"), 'falta a coluna "mudou" .*as colunas são "referencia, cpf'),
+        (source(campos={"referencia_externa": "referencia"}, campo_referencia="referencia"), "não serve"),
+        (source({"consulta": "SELECT *, 45000 AS n FROM eventos"}, campo_referencia="n"), "sequenciais"),
+        (source({"consulta": f"SELECT 1;\n{'-' * 99}\nSELECT 2"}), "um único SELECT"),
         (source(campos={"valor_evento": "vlr"}), r'falta a coluna de "vlr" \(valor_evento\)'),
         (source({"consulta": "SELECT vlr FROM eventos"}), "sql.consulta .*vlr"),
         (source({"consulta": "DELETE FROM eventos RETURNING *"}), "um único SELECT"),
@@ -228,6 +241,7 @@ def test_a_query_that_takes_too_long_fails_its_source_alone(core, desk):
     [
         "postgresql://ana:s3gr@do/%zz@127.0.0.1:{port}/core",
         "postgresql+psycopg2://ana@127.0.0.1:{port}/core?password=s3gr%zz",
+        "postgresql://ana@127.0.0.1:s3gredo@127.0.0.1:{port}/core",
         "host=127.0.0.1 port={port} password='s3gr do'",
         "host=127.0.0.1 port={port} password=a s3gr",
         "mysql://ana:s3gredo@127.0.0.1:{port}/core",
@@ -270,6 +284,13 @@ def test_a_wrong_file_is_named_and_never_created(desk, content, reason):
         (source(endpoint_ou_url="postgresql://ana:s3gredo@db/core"), "no password goes here"),
         (source(endpoint_ou_url="postgresql://db/core?password=s3gredo"), "no password goes here"),
         (source({"tabela": "a", "consulta": "SELECT 1"}), "either 'tabela' or 'consulta'"),
+        (source(endpoint_ou_url="postgresql://ana@empresa:s3gredo@db/core"), "no password goes here"),
+        (source(endpoint_ou_url="ana:s3gredo@db/core"), "no password goes here"),
+        (source(endpoint_ou_url="${CORE_DB}"), "not expanded"),
+        (source({"variavel": "postgresql://ana:s3gredo@db/core", "tabela": "a"}), "variable's name"),
+        (source({"consulta": "SELECT * FROM a WHERE data >= '{{inicio}}'"}), "Lastro adds the window"),
+        (source({"consulta": "SELECT * FROM a WHERE data >= :inicio"}), "Lastro adds the window"),
+        (source(tabela="a"), "'tabela' goes inside 'sql'"),
         (source({"tabel": "a"}), 'did you mean "tabela"'),
         (source() | {"sql": "eventos"}, "name the connection"),
     ],

@@ -16,6 +16,7 @@ from lastro.credit.model import CONFIRMED, IGNORE, PENDING
 Record = dict[str, Any]
 
 ELSEWHERE = "lancado_por"  # the column that names the source which posts a row in this one's place
+CHARGE_MARK = "/encargo/"  # in a charge's reference, after its bill's id
 
 # By direction and type, else by direction.
 _ACCOUNT_TYPES = {
@@ -28,6 +29,7 @@ _ACCOUNT_TYPES = {
 _CARD_TYPES = {
     "CREDITO": "estorno",
     "CREDITO:PAGAMENTO": "pagamento",
+    "CREDITO:PAGAMENTO_FATURA": "pagamento",
     "CREDITO:CASHBACK": "desconto",
     "DEBITO": "compra",
     "DEBITO:TARIFA": "tarifa",
@@ -41,7 +43,7 @@ _STATUSES = {
     "FATURA_ABERTA": PENDING,
 }
 _NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,8})?")
-_NAMED_A_PAYMENT = re.compile(r"\s*(pagamento|pagto|pgto)\b", re.IGNORECASE)
+_NAMED_A_PAYMENT = re.compile(r"(?!.*\b(estorno|devolu|cancel)).*\b(pagamento|pagto|pgto)\b", re.IGNORECASE)
 _LONGEST_BILL_CYCLE = timedelta(days=45)
 _CENT = Decimal("0.01")
 
@@ -109,7 +111,8 @@ class Events:
                 reference += f"/{_text(record, 'billId')}/{_text(record, 'chargeIdentificator')}"
                 status = status if record.get("billId") else PENDING
             money = _money(record, "brazilianAmount")
-            kind = "PAGAMENTO" if kind == "OUTROS" and _NAMED_A_PAYMENT.match(name) else kind
+            if direction == "CREDITO" and kind in ("OUTROS", "") and _NAMED_A_PAYMENT.match(name):
+                kind = "PAGAMENTO"
         meaning = usual.get(f"{direction}:{kind}") or usual.get(direction, "")
         day = record.get("transactionDateTime") or record.get("transactionDate")
         label = self._kind(meaning, f"{direction}:{kind}", kind, direction)
@@ -150,7 +153,7 @@ class Events:
                 if _decimal((money := _money(each, "amount"))[0]) != 0:
                     kind = self._kind(_charge(label := _text(each, "type")), label)
                     yield _left_to(
-                        self.charges_by, self._row(each, due, kind, money, f"{name}/encargo/{number}")
+                        self.charges_by, self._row(each, due, kind, money, f"{name}{CHARGE_MARK}{number}")
                     )
 
     def _follows_the_cut(self, due: date | None) -> bool:

@@ -76,10 +76,12 @@ class Meter:
         """Later pages are never held back, or a long list could not be read at all."""
         with writing(self._settings) as connection:
             call, locked_until = quotas.add(connection, endpoint, month, 1)
-            if not (starts and self._quota):
+            if not starts:
                 return
             if locked_until and moment < locked_until:
                 raise NoQuotaError(f"o banco deu a cota mensal por esgotada; {_next_call(locked_until)}")
+            if not self._quota:
+                return
             turn = turn_of(call, self._quota, moment, spread=self._spread and self.last_status is None)
             if moment < turn:
                 raise NoQuotaError(f"{call - 1} de {self._quota} chamadas do mês usadas; {_next_call(turn)}")

@@ -21,8 +21,9 @@ from lastro.credit.connections import SavedSecret, named_secret
 Kind = Literal["instant", "local", "date", "text", "other", "any"]
 
 _SQLITE = re.compile(r"sqlite(?:\+\w+)?:///|file:(?://)?", re.IGNORECASE)
-_USER_AND_PASSWORD = re.compile(r"([^:/@]*):(?![0-9]+/[^@]*\?)(.*)@([^@]*)", re.DOTALL)
-_QUERY_END = re.compile(r";[\s;]*(--[^\n']*\s*)*\Z")
+_USER_AND_PASSWORD = re.compile(r"([^:/]*):(?![0-9]+/[^@]*\?)(.*)@([^@]*)", re.DOTALL)
+_AT_IN_USER = re.compile(r"@(?=[^/?]*@)")  # as in an e-mail address
+_QUERY_END = re.compile(r";[\s;]*(?:--[^\n']*+\s*+)*+\Z")
 _STEPS_BETWEEN_CHECKS = 10_000
 _LONGEST_CONNECT_SECONDS = 10
 _POSTGRES_KINDS: dict[str, Kind] = {"timestamptz": "instant", "timestamp": "local", "date": "date"}
@@ -55,7 +56,8 @@ def connect(
     if POSTGRES.match(address):
         return _postgres(_postgres_options(address, password, secret.host), config.sql)
     given = "endpoint_ou_url" if config.endpoint_ou_url.strip() else config.sql.variavel or config.sql.bloco
-    path = folder / os.path.expanduser(_SQLITE.sub("", address, 1))  # noqa: PTH111 (Path's would raise)
+    name = _SQLITE.sub("", address, 1).partition("?")[0] if _SQLITE.match(address) else address
+    path = folder / os.path.expanduser(name)  # noqa: PTH111 (Path's would raise)
     if os.path.isfile(path):  # noqa: PTH113
         return _sqlite(path, config.sql)
     # A variable that holds no address may hold a password, so it is not shown.
@@ -148,6 +150,7 @@ def _postgres_options(address: str, password: str, only_host: str | None) -> dic
     if (rest := POSTGRES.sub("", address, 1)) != address:
         if found := _USER_AND_PASSWORD.fullmatch(rest):
             rest, password = f"{found[1]}@{found[3]}", unquote(register_secret(found[2]))
+        rest = _AT_IN_USER.sub("%40", rest)
         address = f"postgresql://{rest}"
     try:
         options: dict[str, Any] = psycopg.conninfo.conninfo_to_dict(address)

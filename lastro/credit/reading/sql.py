@@ -18,13 +18,15 @@ from lastro.core.masking import quote
 from lastro.core.text import fold
 from lastro.core.times import DAY, EPOCH, to_micros
 from lastro.credit import raw
-from lastro.credit.parsing.cells import flags
+from lastro.credit.parsing.cells import flags, matches
 from lastro.credit.parsing.dates import DateColumn
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.reading.databases import Database, Kind, identifier
 
 ENDLESS = datetime(9999, 1, 1, tzinfo=UTC)
 _MOST_ROWS_AT_ONCE = 20_000  # as Python objects they take far more room than in a table
+_SERIAL = r"^\x1e?[1-9][0-9]{0,6}$"  # some would pass for a spreadsheet's dates, and be left out
+_NAME_A_TIME = "ele é a hora em que a linha mudou, e a chave da tabela vai em campos.referencia_externa"
 _ISO_DAY = r"^(19|2[01])[0-9]{2}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
 
 
@@ -53,6 +55,8 @@ def cursor_of(columns: Sequence[tuple[str, Kind]], mapping: Mapeamento) -> tuple
             raise RefusedError(f"falta a coluna {quote(named)} (campo_referencia); {listed}")
         if fold(named) in map(fold, found.get("data_evento", [])):
             field = "data_evento"
+        elif fold(named) not in map(fold, found.get("updated_at", [])):
+            raise RefusedError(f"a coluna {quote(named)} não serve de campo_referencia; {_NAME_A_TIME}")
     return field, found.get(field, [])
 
 
@@ -97,6 +101,8 @@ def _condition(column: str, kind: Kind, mapping: Mapeamento, window: Window) -> 
 def _inside(table: pa.Table, field: str, mapping: Mapeamento, window: Window) -> pa.Array:
     """A bare date stands for its whole day."""
     cells = Layout(mapping).column(table, field)
+    if field == "updated_at" and not mapping.formato_data and flags(matches(cells, _SERIAL)).any():
+        raise RefusedError(f"o cursor (campo_referencia) tem números sequenciais; {_NAME_A_TIME}")
     parsed, timed = DateColumn(lambda: [cells], mapping.timezone, mapping.formato_data).parse(cells)
     begins = np.asarray(parsed.values.fill_null(0))
     ends = np.where(flags(timed), begins, begins + DAY - 1)

@@ -16,7 +16,8 @@ from lastro.core.database import reading
 from lastro.core.errors import RefusedError
 from lastro.core.http import HttpClient
 from lastro.core.times import EPOCH, in_utc, now, to_micros
-from lastro.credit.model import PENDING
+from lastro.credit import raw
+from lastro.credit.model import IGNORE, PENDING
 from lastro.credit.open_finance import calls
 from lastro.credit.open_finance.calls import Call
 from lastro.credit.open_finance.events import ELSEWHERE, Events
@@ -24,6 +25,7 @@ from lastro.credit.open_finance.quota import Meter, NoQuotaError
 from lastro.credit.reading.api import ApiReader
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source
+from lastro.credit.stages.collect_card import skip_the_posted
 from lastro.credit.store import sources, waiting
 
 _NOT_OFFERED = (404, 405, 501)
@@ -47,9 +49,12 @@ def collect_open_finance(run: Run, source: Source, client: HttpClient, read: Rea
     )
     if not is_update:
         choices = [call for call in choices if call == choices[0] or _reaches(call, start)]
-    if not (call := _read_the_best(run, source, client, read, choices)):
+    same_card = _of_the_same_card(run, config)
+    if not (call := _read_the_best(run, source, client, read, choices, _events(run, source, same_card))):
         source.read_began = None
         return
+    if others := _of_the_other_endpoint(config, same_card):
+        skip_the_posted(run, source, read, {each.id_fonte for each in same_card} - set(others), others)
     partial = call != choices[0] and not _reaches(call, start)
     known = source.checkpoint or source.first_checkpoint
     needed = _day(source, known) if is_update and known else start
@@ -76,11 +81,11 @@ def _reaches(call: Call, day: date | None) -> bool:
 
 
 def _read_the_best(
-    run: Run, source: Source, client: HttpClient, read: Read, choices: list[Call]
+    run: Run, source: Source, client: HttpClient, read: Read, choices: list[Call], events: Events
 ) -> Call | None:
     """The next choice is tried when the history has no quota now, or the bank lacks a sibling endpoint."""
     assert source.config.api
-    events, is_update = _events(run, source), run.request.kind == "update"
+    is_update = run.request.kind == "update"
     saving, missing = "", ""
     for call in choices:
         meter = Meter(client, run.settings, call.quota, spread=is_update)
@@ -116,17 +121,15 @@ def _path(url: str) -> str:
     return urlsplit(url).path.rstrip("/")
 
 
-def _events(run: Run, source: Source) -> Events:
+def _events(run: Run, source: Source, same_card: list[Fonte]) -> Events:
     config, preset, request = source.config, _preset(source.config), run.request
     resource = preset.resource_at(config.endpoint_ou_url)
     payments_by = charges_by = None
-    if resource in ("cartao", "faturas") and resource_id(config.endpoint_ou_url):
-        same_card = _of_the_same_card(run, config)
-        others = [each for each in same_card if _preset(each).resource_at(each.endpoint_ou_url) != resource]
+    if others := _of_the_other_endpoint(config, same_card):
         # One that claims the payments, else the first known of those that do not decline them.
         owner = min(same_card, key=lambda each: (True, None, False).index(_preset(each).pagamentos))
-        payments_by = owner.id_fonte if owner in others else None
-        charges_by = others[0].id_fonte if others else None
+        payments_by = owner.id_fonte if owner.id_fonte in others else None
+        charges_by = others[0]
     if preset.pagamentos is False and resource in ("cartao", "faturas"):
         payments_by = payments_by or "outra fonte"
     first = request.start or source.first_checkpoint
@@ -147,6 +150,8 @@ def _events(run: Run, source: Source) -> Events:
 
 def _of_the_same_card(run: Run, config: Fonte) -> list[Fonte]:
     """The sources of a card's bills or transactions, in any sources file, in the order that they came."""
+    if not _card(config):
+        return []
     with reading(run.settings) as connection:
         stored = [row for row in sources.stored(connection).values() if '"open_finance"' in row.document]
     known = {row.id: Fonte.model_validate(loads(row.document)["fontes"][0]) for row in stored}
@@ -154,10 +159,15 @@ def _of_the_same_card(run: Run, config: Fonte) -> list[Fonte]:
     return [each for each in known.values() if _card(each) == _card(config)]
 
 
+def _of_the_other_endpoint(config: Fonte, same_card: list[Fonte]) -> list[str]:
+    own = _preset(config).resource_at(config.endpoint_ou_url)
+    return [each.id_fonte for each in same_card if _preset(each).resource_at(each.endpoint_ou_url) != own]
+
+
 def _card(config: Fonte) -> tuple[Any, ...] | None:
     url, preset = config.endpoint_ou_url, config.api and config.api.open_finance
     is_card = preset and preset.resource_at(url) in ("cartao", "faturas")
-    return (urlsplit(url).hostname, resource_id(url)) if is_card else None
+    return (urlsplit(url).hostname, resource_id(url)) if is_card and resource_id(url) else None
 
 
 def _drop_the_unlisted(run: Run, source: Source, read: Read, call: Call) -> None:
@@ -172,8 +182,8 @@ def _drop_the_unlisted(run: Run, source: Source, read: Read, call: Call) -> None
     else:
         rows = rows[(rows["date"] > to_micros(now())) & (run.request.kind == "update")]
     for table in read.raw.tables() if len(rows) else ():
-        if "referencia_externa" in table.column_names:
-            rows = rows[~rows["reference"].isin(table["referencia_externa"].to_pylist())]
+        ours = raw.marks(table, ELSEWHERE).is_null()  # what another source posts stops waiting here
+        rows = rows[~rows["reference"].isin(raw.marks(table, "referencia_externa").filter(ours).to_pylist())]
     read.lost.append(rows.drop(columns="status").assign(live=False))
 
 
@@ -184,7 +194,7 @@ def _warn_about_rows(run: Run, source: Source, read: Read) -> None:
         if ELSEWHERE in table.column_names:
             left.update(table[ELSEWHERE].drop_null().to_pylist())
         if "valor_evento" in table.column_names:
-            posted = table.filter(pc.not_equal(table["tipo_evento"], "ignorar"))
+            posted = table.filter(pc.not_equal(table["tipo_evento"], IGNORE))
             fractions += pc.sum(pc.match_substring_regex(posted["valor_evento"], _SUB_CENT)).as_py() or 0
     for other, count in left.items():
         run.warn(source.id, f"{count} pagamento(s) ou encargo(s) do cartão ignorado(s): ficam com {other}")

@@ -83,7 +83,7 @@ def errand(config: Fonte, folder: Path, start: datetime, end: datetime) -> Erran
         return moment.astimezone(ZoneInfo(config.timezone)).strftime((mark[2] or "%d/%m/%Y").strip())
 
     if text := settings.instrucao:
-        opening = f"Abra {portal}\n" if portal and urlsplit(portal).netloc not in text else ""
+        opening = f"Abra {portal}\n" if portal and not _begins_at(urlsplit(portal).netloc, text) else ""
         return Errand(opening + WINDOW_MARK.sub(day, text), None, allow)
     plan = _plan_in(folder, settings.plano) if isinstance(settings.plano, str) else settings.plano
     steps = list(steps_of(plan))
@@ -92,6 +92,11 @@ def errand(config: Fonte, folder: Path, start: datetime, end: datetime) -> Erran
         given = plan if isinstance(plan, list) else whole["actions"]
         plan = whole | {"actions": [{"action": "BROWSER_NAVIGATE", "params": {"url": portal}}, *given]}
     return Errand(None, WINDOW_MARK.sub(day, dumps(plan).decode()), allow)
+
+
+def _begins_at(host: str, instruction: str) -> bool:
+    """Not where the host is in a user's e-mail address, or in the link of a later step."""
+    return bool(re.match(rf"\W*(\w+\s+){{0,4}}\W?(https?://)?{re.escape(host)}", instruction))
 
 
 def _plan_in(folder: Path, name: str) -> Any:
