@@ -39,7 +39,7 @@ def show_result(result: ResultadoExecucao, *, hints: bool = True) -> None:
         say(f"Checkpoint of {source}: {_time(checkpoint)}")
     if hints and result.desfaz and not result.simulacao and result.resumo_execucao.total_eventos:
         say("Any `lastro credit replay` of these sources posts the events again.")
-        say("To make this final: `lastro credit discard --kind desfeito --reason TEXT`.")
+        say("To make this final, `discard` its items in `lastro credit pending --kind desfeito`.")
     if hints and result.resumo_execucao.falhas and not result.simulacao:
         say("Nothing was lost: `lastro credit pending` lists every failure.")
 

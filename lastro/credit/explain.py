@@ -37,6 +37,11 @@ def explain(client: str, at: str | datetime | None = None, limit: int | None = N
     )
 
 
+def source_zones() -> dict[str, str]:
+    with open_store(load(Settings)) as store, store.reading() as connection:
+        return sources.zones(connection)
+
+
 def explanation(connection: sa.Connection, client: str, at: datetime | None, limit: int | None) -> Explicacao:
     history = events.of_clients(connection, [client], events.HISTORY_COLUMNS)
     as_of = at or runs.last_as_of(connection) or now()
@@ -45,9 +50,9 @@ def explanation(connection: sa.Connection, client: str, at: datetime | None, lim
     unpaid["days"] = lateness.days_since(unpaid["date"], unpaid["source"], to_micros(as_of), zones)
     end = NEVER if at is None else to_micros(at)
     changes = trail.stage_changes(connection, client, end)
-    found = []
+    found, latest = [], set(versions.current(history)["id"].tolist())
     for currency, logged in groupby(trail.versions(connection, client), lambda row: row.currency):
-        steps, open_ = _in_date_order(logged, end), unpaid[unpaid["currency"] == currency]
+        steps, open_ = _in_date_order(logged, latest, end), unpaid[unpaid["currency"] == currency]
         balances = list(accumulate((row.balance_change for row, *_ in steps), initial=0))
         omitted = max(len(steps) - limit, 0) if limit else 0
         days = int(open_["days"].to_numpy().max(initial=0))
@@ -71,8 +76,8 @@ def explanation(connection: sa.Connection, client: str, at: datetime | None, lim
     return Explicacao(identificador_cliente=client, em=at, registros=found)
 
 
-def _in_date_order(logged: Iterator[Any], end: int) -> list[tuple[Any, Any, bool]]:
-    """Each version, with the one in force before it and whether it is its event's last.
+def _in_date_order(logged: Iterator[Any], latest: set[int], end: int) -> list[tuple[Any, Any, bool]]:
+    """Each version, with the one in force before it and whether it is its event's `latest`.
 
     An event's versions stay together, on the date of the last in force. One that only awaited its date is
     left out once it has been posted.
@@ -80,12 +85,12 @@ def _in_date_order(logged: Iterator[Any], end: int) -> list[tuple[Any, Any, bool
     placed = []
     for _, group in groupby(logged, lambda row: (row.key, row.occurrence)):
         chain: Sequence[Any] = list(group)
-        chain = [row for row in chain if not row.deferred or row is chain[-1]]
+        chain = [row for row in chain if not row.deferred or row.id in latest]
         posted = [row for row in chain if not row.deferred]
         for row, previous in zip(chain, [None, *posted], strict=False):
             place = row if row.deferred else posted[-1]
             if place.date <= end:
-                placed.append(((place.date, chain[0].id, row.id), (row, previous, row is chain[-1])))
+                placed.append(((place.date, chain[0].id, row.id), (row, previous, row.id in latest)))
     return [step for _, step in sorted(placed, key=lambda pair: pair[0])]
 
 
@@ -98,7 +103,7 @@ def _step(row: Any, previous: Any, last: bool, balance: int) -> Passo:
         versao=row.version,
         efeito=money(row.balance_change),
         saldo=money(balance),
-        regra=wording.rule(row, previous, by_undo=row.run_kind == "undo"),
+        regra=wording.rule(row, previous, last=last, by_undo=row.run_kind == "undo"),
         id_fonte=row.source,
         arquivo=row.file,
         linha=row.line,

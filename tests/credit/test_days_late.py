@@ -9,8 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lastro.credit import reports
+from lastro.credit.discard import discard
+from lastro.credit.explain import explain
 from lastro.credit.rules import lateness
-from tests.support.office import ANA, BIA, file_source, parts, row
+from lastro.credit.store import events
+from tests.support.office import ANA, BIA, CAIO, file_source, parts, row
 from tests.support.servers import CreditSystem
 
 DUE = date(2025, 3, 10)
@@ -78,6 +82,7 @@ SETTLEMENTS = {
         (40, 100),
     ),
     "no contract pays any": ([due(contrato="A"), due(data=LATER, contrato="B"), paid()], (10, 100)),
+    "a contract without its zeros": ([due(contrato="007"), paid(contrato="7")], (0, 0)),
     "only payments name one": ([due(), paid(contrato="A")], (0, 0)),
     "ahead of its contract": ([due(), due(data="2025-12-01", contrato="A"), paid(contrato="A")], (40, 100)),
     "reversed with no contract": (
@@ -137,6 +142,55 @@ def test_a_change_in_another_sources_run_goes_to_the_instalments_destination(des
     assert stages(receiver) == [(31, 2)]
 
 
+def test_a_schedule_that_is_loaded_once_comes_due_in_the_runs_of_other_sources(desk):
+    schedule = [due(), due(data=LATER), due(cpf=BIA, data=LATER), due(cpf=CAIO), paid(cpf=CAIO)]
+    desk.write("plan.txt", *schedule)
+    desk.run(file_source("plan.txt", "plan"), until=after(-5))
+    desk.write("a.csv", paid())
+    desk.run(until=after(5))
+    before = desk.records()
+    last = desk.run(until=after(61))
+    assert (standing(desk), standing(desk, BIA), last.mudancas_estagio) == ((31, 2, 100),) * 2 + (2,)
+    assert (explain(BIA).registros[0].dias_atraso, len(list(reports.records(late=True)))) == (31, 2)
+    desk.undo(last)
+    assert desk.records() == before
+    desk.run(until=after(61))
+    discard([item.id for item in desk.pending() if item.identificador_cliente == BIA], reason="not owed")
+    desk.run(until=after(62))
+    assert (standing(desk), standing(desk, BIA)) == ((32, 2, 100), (0, 1, 0))
+
+
+def test_an_instalment_that_is_moved_to_a_later_date_is_no_longer_late(desk):
+    desk.write("a.csv", due(ref="1"))
+    desk.run(until=after(40))
+    desk.write("b.csv", due(ref="1", data=after(60)))
+    desk.run(until=after(41))
+    assert standing(desk) == (0, 1, 0)
+    discard(kinds=["adiado"], reason="no agreement")
+    desk.run(until=after(42))
+    assert standing(desk) == (42, 2, 100)
+
+
+def test_a_change_in_a_run_with_no_destination_still_reaches_the_credit_system(desk, serve):
+    receiver = CreditSystem()
+    destination = {"tipo": "api", "url": serve(receiver).url}
+    desk.write("plan.txt", due())
+    desk.write("a.csv", paid("1"))
+    desk.run(until=after(1), destino=destination)
+    desk.run(file_source("plan.txt", "plan"), until=after(31))
+    assert desk.run(until=after(32), destino=destination).ok
+    assert stages(receiver) == [(31, 2)]
+
+
+def test_logs_are_read_a_batch_at_a_time(desk, monkeypatch):
+    desk.write("a.csv", *(due(cpf=cpf, data=after(n)) for cpf in (ANA, BIA, CAIO) for n in range(10)))
+    desk.run(until=after(9))
+    sizes, read = [], events.of_clients
+    monkeypatch.setattr(events, "of_clients", lambda *given: sizes.append(len(log := read(*given))) or log)
+    monkeypatch.setenv("LASTRO_BATCH_ROWS", "10")
+    assert (desk.run(until=after(31)).mudancas_estagio, sizes) == (3, [10, 10, 10])
+
+
 def test_an_undelivered_change_is_a_failure_until_it_arrives_and_a_dry_run_stores_none(desk, serve):
     down = []
     receiver = CreditSystem(lambda payload: down and 503)
@@ -172,6 +226,7 @@ def test_columns_settle_as_one_payment_at_a_time_does(instalments, payments, tod
     rows = [("vencimento", *each) for each in instalments] + [("pagamento", *each) for each in payments]
     history = pd.DataFrame([("compra", 0, "", 1), *rows], columns=["type", "date", "contract", "amount"])
     history = history.assign(key=history.index, occurrence=0, status="confirmado", deferred=False)
+    history["waiting"] = False
     found = lateness.instalments(history.assign(client="c", currency="BRL", source="s"), today)
     assert min(found.loc[found["unpaid"] > 0, "date"], default=None) == oldest_unpaid(
         instalments, payments, today

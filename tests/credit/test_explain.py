@@ -4,9 +4,10 @@ import pytest
 
 from data_contracts.base import loads
 from lastro.core.errors import UsageError
+from lastro.credit.discard import discard
 from lastro.credit.explain import explain
 from tests.support.api import api_on_loopback
-from tests.support.office import ANA, BIA, CAIO, row
+from tests.support.office import ANA, BIA, CAIO, file_source, row
 from tests.support.servers import CreditSystem
 
 
@@ -75,6 +76,21 @@ def test_at_a_past_time_with_a_limit_and_after_an_undo(desk, story):
     assert [step.efeito for step in undone.eventos if "desfeita" in step.regra] == [-10, 0, 0, 30]
 
 
+def test_each_rule_tells_what_became_of_its_version(desk):
+    pending, first, later = {"status": "pendente"}, {"updated_at": "2025-12-02"}, {"updated_at": "2025-12-03"}
+    desk.write("1.csv", row("1", ref="a", **first), row("2", ref="b", **pending), row("3", **pending))
+    desk.write("2.csv", row("1", ref="a", **later, **pending), row("2", ref="b", moeda="USD"))
+    desk.run()
+    discard([item.id for item in desk.pending() if item.valor == 3], reason="never confirmed")
+    steps = explain(ANA).registros[0].eventos
+    assert {(s.valor, s.efeito, s.situacao, s.regra.partition(":")[0]) for s in steps} == {
+        (1, 1, "confirmado", "compra aumenta o saldo"),
+        (1, -1, "pendente", "voltou a pendente"),
+        (2, 0, "pendente", "pendente"),
+        (3, 0, "descartado", "descartado enquanto aguardava"),
+    }
+
+
 def test_the_command_prints_it_with_the_cpf_masked_and_refuses_a_stranger(desk, story, cli):
     story(desk)
     shown = cli("credit", "explain", ANA).stdout
@@ -88,6 +104,13 @@ def test_the_command_prints_it_with_the_cpf_masked_and_refuses_a_stranger(desk, 
         explain(CAIO)
     assert CAIO not in str(error.value)
     assert cli("credit", "explain", ANA, "--at", "ontem").exit_code == 2
+
+
+def test_the_command_prints_dates_as_their_source_wrote_them(desk, cli):
+    desk.write("1.csv", row(tipo="vencimento", data="2025-03-10"))
+    desk.run(file_source(timezone="UTC"), until="2025-03-15T01:00:00Z")
+    shown = cli("credit", "explain", ANA).stdout
+    assert (shown.count("2025-03-10"), "5 day(s) late on 2025-03-15" in shown) == (2, True)
 
 
 def test_the_api_explains_and_shows_the_portfolio_by_stage_and_days_late(office):

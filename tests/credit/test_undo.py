@@ -73,7 +73,7 @@ def test_undo_puts_back_our_records_and_the_receivers_and_replay_posts_the_run_a
     assert (undone.ok, undone.desfaz) == (True, second.id_execucao)
     waiting = [(p.tipo, p.valor) for p in office.pending("pendente")]
     assert (office.records(), seen_by(receiver), waiting) == before
-    assert [item.valor for item in office.pending("adiado")] == [100]
+    assert [item.valor for item in office.pending("adiado")] == [100, 100]
     assert [run.desfeita for run in reports.status().execucoes] == [False, True, False]
     assert parts(office.undo(second)) == {}
 
@@ -97,12 +97,14 @@ def test_undone_events_stay_undone_when_read_again_but_a_correction_is_news(desk
 
 
 def test_a_row_that_its_corrected_file_no_longer_has_does_not_come_back(desk):
-    desk.write("1.csv", row("1"), row("20000"))
+    desk.write("1.csv", row("10", ref="a"))
+    desk.run()
+    desk.write("1.csv", row("900", ref="a"), row("1"), row("20000"))
     desk.undo(desk.run())
-    desk.write("1.csv", row("1"), row("200"))
-    assert (desk.run().ok, desk.balance()) == (True, 200)
+    desk.write("1.csv", row("10", ref="a"), row("1"), row("200"))
+    assert (desk.run().ok, desk.balance()) == (True, 210)
     desk.replay()
-    assert desk.balance() == 201
+    assert desk.balance() == 211
 
 
 def test_discard_makes_an_undo_final(desk):
@@ -152,6 +154,51 @@ def test_an_update_that_the_receiver_never_had_is_not_compensated_there(office, 
         step()
     assert office.run(destino=receiver.destination).ok
     assert (receiver.changes(ANA), receiver.changes(BIA), office.records()) == ([], [5, -5], [])
+
+
+@pytest.mark.parametrize("order", ["discard first", "undo first"])
+def test_a_compensation_takes_back_what_the_receiver_got_and_no_more(desk, receiver, order):
+    refused = ({"saldo": 13}, {"limite": 1000})
+    receiver.fault = lambda payload: payload["campos_atualizados"] in refused and 422
+    limits = [row(str(n * 100), cpf=BIA, tipo="limite", data=f"2025-12-{n:02}") for n in (9, 10)]
+    desk.write("1.csv", row("13", ref="a"), *limits)
+    desk.write("2.csv", row("20", ref="a"))
+    run = desk.run(destino=receiver.destination)
+    ids = [item.id for item in desk.pending() if "recusada" in item.motivo]
+    steps = [lambda: discard(ids, reason="never applied"), lambda: desk.undo(run)]
+    for step in steps if order == "discard first" else reversed(steps):
+        step()
+    assert desk.run(destino=receiver.destination).ok
+    assert (receiver.changes(ANA), receiver.changes(BIA, "limite")) == ([7, -7], [900, None])
+
+
+def test_an_undo_leaves_no_gap_in_an_earlier_schedule_and_the_next_run_says_what_is_undone(desk):
+    desk.write("1.csv", row(tipo="vencimento", data="2025-03-10"))
+    desk.run(until="2025-03-01")
+    desk.write("2.csv", row("60", tipo="pagamento", data="2025-03-10"))
+    desk.undo(desk.run(until="2025-03-10"))
+    (warning,) = desk.run(until="2025-03-15").avisos
+    assert desk.pending("desfeito")[0].id in warning.mensagem
+    assert (desk.record().dias_atraso, desk.record().valor_em_atraso) == (5, 100)
+    desk.replay()
+    assert (desk.record().vencimentos, desk.record().valor_em_atraso, desk.pending()) == (1, 40, [])
+
+
+def test_an_undone_schedule_is_counted_and_gives_back_the_payments_and_the_time_that_it_took(desk):
+    march = {"data": "2025-03-10"}
+    desk.write("1.csv", row(tipo="vencimento", **march), row("60", tipo="pagamento", contrato="A", **march))
+    desk.backfill("2025-03-01", "2025-03-15")
+    before = desk.records()
+    desk.write("plan.txt", row(tipo="vencimento", contrato="A"))
+    undone = desk.undo(desk.run(file_source("plan.txt", "plan"), until="2025-05-01"))
+    assert (parts(undone), desk.records()) == ({"ignorados": 1}, before)
+
+
+def test_a_wrong_cancellation_that_was_undone_does_not_outrank_its_correction(desk):
+    desk.write("1.csv", row("1", status="cancelado"), row("2", status="cancelado", ref="a"))
+    desk.undo(desk.run())
+    desk.write("1.csv", row("1"), row("2", ref="a"))
+    assert (desk.run().ok, desk.balance(), desk.pending()) == (True, 3, [])
 
 
 def test_nothing_is_undone_while_one_of_its_sources_is_busy(desk, monkeypatch):

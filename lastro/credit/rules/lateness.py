@@ -10,7 +10,7 @@ import pandas as pd
 
 from data_contracts.credit_mapping import DEFAULT_ZONE
 from lastro.core.times import DAY
-from lastro.credit.model import DUE, NEVER, RECORD
+from lastro.credit.model import CONFIRMED, DUE, EVENT, NEVER, RECORD, WITHDRAWN
 from lastro.credit.rules import versions
 from lastro.credit.rules.effects import PAID, is_live
 from lastro.credit.rules.frames import Numbers, found_in, lookup, position_in
@@ -18,6 +18,7 @@ from lastro.credit.rules.frames import Numbers, found_in, lookup, position_in
 LAST_DAYS = (30, 90)  # of stages 1 and 2
 TYPES = (DUE, *PAID)
 _CONTRACT = [*RECORD, "contract"]
+_LEADING_ZEROS = r"^0+([0-9]+)$"  # a spreadsheet drops them
 
 Zones = Mapping[str, str]  # by source
 
@@ -43,11 +44,13 @@ def instalments(history: pd.DataFrame, as_of: int) -> pd.DataFrame:
 
     `history` has every version of the clients' instalments and payments, in the order of the log.
     """
+    written = history["contract"]
+    history = history.assign(written=written, contract=written.str.replace(_LEADING_ZEROS, r"\1", regex=True))
     events = _in_force(history)
     events = events[events["date"] <= as_of]
     is_due = events["type"] == DUE
     dues = events[is_due].groupby([*_CONTRACT, "date"], as_index=False)
-    due = dues.agg(amount=("amount", "sum"), source=("source", "min"))
+    due = dues.agg(amount=("amount", "sum"), source=("source", "min"), written=("written", "min"))
     taken_out = due[due["amount"] < 0]  # more than was due that day, so it counts as a payment would
     due = due[due["amount"] > 0].sort_values([*RECORD, "date", "contract"], ignore_index=True)
 
@@ -61,7 +64,8 @@ def instalments(history: pd.DataFrame, as_of: int) -> pd.DataFrame:
     credits = credits.groupby(_CONTRACT, as_index=False)[["amount"]].sum()
     # A contract's payments stay with it, also before its first instalment. Below zero they are anyone's.
     own = (credits["contract"] != "") & (credits["amount"] > 0)
-    scheduled = versions.current(history).query("type == @DUE")
+    scheduled = versions.current(history)
+    scheduled = scheduled[(scheduled["type"] == DUE) & (scheduled["status"] != WITHDRAWN)]
     earmarked = credits[own].assign(
         contract=credits["contract"][own].where(found_in(scheduled, credits[own], _CONTRACT), "")
     )
@@ -73,12 +77,22 @@ def instalments(history: pd.DataFrame, as_of: int) -> pd.DataFrame:
         reversed_cents = np.maximum(-shared - spare, 0)
         due["unpaid"] = due["amount"] - _left(due[::-1], settled[::-1], reversed_cents[::-1], RECORD)
     due["unpaid"] = _left(due, due["unpaid"], np.maximum(shared, 0), RECORD)
-    return due
+    return due.assign(contract=due.pop("written"))
 
 
 def _in_force(history: pd.DataFrame) -> pd.DataFrame:
+    """A deferred version counts by its date, posted or not: its source may never be run again."""
+    latest = versions.current(history[~history["deferred"] | history["waiting"]])
+    return latest[(latest["status"] == CONFIRMED) & latest["type"].isin(TYPES)]
+
+
+def _discardable(history: pd.DataFrame, unpaid: pd.DataFrame, as_of: int) -> pd.DataFrame:
+    """The deferred versions whose discard, which logs nothing, would change a standing."""
+    waiting = versions.current(history).query("deferred and waiting")
     posted = versions.posted(history)
-    return posted[is_live(posted) & posted["type"].isin(TYPES)]
+    settles = (waiting["type"] != DUE) | (waiting["amount"] < 0)
+    counts = (waiting["date"] <= as_of) & (settles | found_in(unpaid, waiting, RECORD))
+    return waiting[counts | found_in(posted[is_live(posted)], waiting, EVENT)]
 
 
 def _sums(amounts: pd.DataFrame, rows: pd.DataFrame, by: list[str]) -> Numbers:
@@ -108,7 +122,8 @@ def standings(history: pd.DataFrame, tracked: pd.DataFrame, as_of: int, zones: Z
         unpaid[::-1][[*RECORD, "source"]],
     ]
     found = pd.concat(owners, ignore_index=True).drop_duplicates(RECORD, keep="last", ignore_index=True)
-    reviews = pd.concat([events[events["date"] > as_of], unpaid[~late].assign(date=as_of)], join="inner")
+    always = pd.concat([unpaid[~late], _discardable(history, unpaid, as_of)], join="inner")
+    reviews = pd.concat([events[events["date"] > as_of], always.assign(date=as_of)], join="inner")
     return found.rename(columns={"source": "due_source"}).assign(
         unpaid_since=_earliest(unpaid, found),
         overdue=_sums(unpaid[late].assign(amount=unpaid["unpaid"][late]), found, RECORD),

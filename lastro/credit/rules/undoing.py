@@ -3,17 +3,19 @@
 A version that was taken back is marked `undone` in the log, and stays so until a later one replaces it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from lastro.credit.model import EVENT, VALUES, WITHDRAWN
+from data_contracts.base import dumps, loads
+from lastro.credit.model import DUE, EVENT, PENDING, VALUES, WITHDRAWN
 from lastro.credit.rules import versions
 from lastro.credit.rules.frames import Mask, equal, found_in, position_in, status_order
 
 _STATE = [*VALUES, "deferred"]
+_DIFFERENCES = ("pagamento", "saldo", "atrasos", "vencimentos", "renegociacoes")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ def undo(history: pd.DataFrame, run: int) -> Undoing:
     earlier = earlier[found_in(taken, earlier, EVENT)]
     applied, before = versions.posted(earlier), versions.current(earlier)
     posted = versions.current(pd.concat([taken, versions.posted(history[found_in(taken, history, EVENT)])]))
-    awaited = before[before["deferred"] & ~found_in(taken, before, [*EVENT, *VALUES])]
+    # An instalment that only came due in this run waits again, or its schedule would have a gap.
+    released = found_in(taken, before, [*EVENT, *VALUES]) & (before["type"] != DUE)
+    awaited = before[before["deferred"] & ~released]
     links = pd.concat([versions.reversal(posted[~found_in(applied, posted, EVENT)]), applied, awaited])
     restored = versions.restated(links, history)
     since = np.append(before["id"].to_numpy(np.int64), 0)[position_in(before, restored, EVENT)]
@@ -67,21 +71,41 @@ def as_rows(redone: pd.DataFrame) -> pd.DataFrame:
 
 
 def kept_out(rows: pd.DataFrame, undone: pd.DataFrame) -> Mask:
-    """The rows that repeat an undone version, or are older than one."""
+    """The rows that repeat an undone version, or are older than one.
+
+    A confirmed row is not older than an undone cancellation: it is how a wrong status is corrected.
+    """
     out = found_in(undone, rows, [*EVENT, *VALUES])
     at = position_in(undone, rows, EVENT)
     known = np.flatnonzero(at >= 0)
     mine, theirs = rows.iloc[known], undone.iloc[at[known]]
     older = np.where(
         equal(mine, theirs, ["stamp"]),
-        status_order(mine) < status_order(theirs),
+        (mine["status"] == PENDING).to_numpy() & (theirs["status"] != PENDING).to_numpy(),
         mine["stamp"].to_numpy() < theirs["stamp"].to_numpy(),
     )
     out[known] |= older
     return out
 
 
+def outranking(rows: pd.DataFrame, out: Mask, undone: pd.DataFrame) -> pd.DataFrame:
+    """The rows that would have replaced an undone version, as a restored file's do. `out` are kept out."""
+    rows = rows[rows["fresh"] & ~found_in(rows[out], rows, EVENT)]
+    at = position_in(undone, rows, [*EVENT, "source"])
+    mine, theirs = rows[at >= 0], undone.iloc[at[at >= 0]]
+    return mine[~equal(mine, theirs, ["stamp"]) | (status_order(mine) >= status_order(theirs))]
+
+
+def offsetting(body: str, received: Iterable[str]) -> str | None:
+    """A compensation's `body`, with the differences that cancel the `received` ones. None if it is empty."""
+    payload, others = loads(body), [loads(other)["campos_atualizados"] for other in received]
+    owed = {name: -sum(other.get(name, 0) for other in others) for name in _DIFFERENCES}
+    values = {name: value for name, value in payload["campos_atualizados"].items() if name not in owed}
+    fields = {name: difference for name, difference in owed.items() if difference} | values
+    return dumps(payload | {"campos_atualizados": fields}).decode() if fields else None
+
+
 def lifted(undone: pd.DataFrame, redone: pd.DataFrame, replaced: pd.DataFrame) -> Mask:
     """The marks that end: of a redone version and those before it, and all of a `replaced` event's."""
     latest = np.append(redone["id"].to_numpy(np.int64), 0)[position_in(redone, undone, EVENT)]
-    return np.asarray((undone["id"].to_numpy() <= latest) | found_in(replaced, undone, EVENT))
+    return np.array((undone["id"].to_numpy() <= latest) | found_in(replaced, undone, EVENT))

@@ -5,7 +5,7 @@ from typing import Any
 
 from data_contracts.base import money
 from data_contracts.credit_explanation import Situacao
-from lastro.credit.model import CANCELLED, CONFIRMED, PENDING, WITHDRAWN
+from lastro.credit.model import CANCELLED, CONFIRMED, DUE, PENDING, WITHDRAWN
 
 _EFFECTS = {
     "pagamento": "reduz o saldo e soma ao total pago",
@@ -25,14 +25,22 @@ def situation(version: Any, *, last: bool = True) -> Situacao:
     return "adiado" if version.deferred else version.status
 
 
-def rule(version: Any, previous: Any, *, by_undo: bool) -> str:
+def rule(version: Any, previous: Any, *, last: bool, by_undo: bool) -> str:
     """`previous` is the version that was in force before this one, if any."""
     was_live = previous is not None and previous.status == CONFIRMED
+    if situation(version, last=last) == "descartado" and (version.deferred or not was_live):
+        return "descartado enquanto aguardava: não tem efeito"
+    if version.deferred and version.status == CANCELLED:
+        return "cancelado antes da sua data"
+    if version.deferred and version.type == DUE and version.status == CONFIRMED:
+        return "parcela adiada: conta para os dias de atraso a partir da sua data, e não move o saldo"
     if version.deferred:
-        return "tem data posterior ao fim planejado da execução: só vale quando a data chegar"
+        return "adiado: é lançado pela primeira execução da sua fonte que alcançar a sua data"
     if by_undo:
         back = "o evento deixa de valer" if version.status == WITHDRAWN else "volta a valer a versão anterior"
         return f"a execução que o lançou foi desfeita: {back}"
+    if version.status == PENDING and was_live:
+        return "voltou a pendente: desfaz o que fora aplicado, até ser confirmado"
     if version.status == PENDING:
         return "pendente: não tem efeito até ser confirmado"
     if version.status == CANCELLED:
@@ -46,7 +54,8 @@ def rule(version: Any, previous: Any, *, by_undo: bool) -> str:
         return effect
     if (previous.type, previous.amount) == (version.type, version.amount):
         return "nova versão com o mesmo valor: nada a lançar"
-    return f"corrige {previous.type} de {_written(money(previous.amount))}: lança só a diferença; {effect}"
+    difference = ": lança só a diferença" if version.balance_change else ""
+    return f"corrige {previous.type} de {_written(money(previous.amount))}{difference}; {effect}"
 
 
 def _written(amount: Decimal) -> str:

@@ -1,6 +1,7 @@
 """Stage 6, inside the commit: the versions reach the log, the records and the queue."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 from lastro.core import progress
 from lastro.core.times import from_micros
 from lastro.credit.handoffs import Handoff
-from lastro.credit.model import RECORD
+from lastro.credit.model import NEVER, RECORD
 from lastro.credit.rules import versions
 from lastro.credit.rules.frames import found_in, position_in
 from lastro.credit.run import Run
@@ -39,6 +40,8 @@ def post(connection: sa.Connection, run: Run, payloads: Handoff, replies: Handof
     for named in run.named.frames():
         records.ensure(connection, named)
     for standing in run.standings.frames():
+        if len(owing := standing[standing["unpaid_since"] != NEVER]):  # its instalments may all be deferred
+            records.ensure(connection, owing)
         standings.save(connection, standing)
     for changes in numbered(payloads.sequel):
         standings.log(connection, changes)
@@ -54,8 +57,8 @@ def _enqueue(connection: sa.Connection, run: Run, sent: pd.DataFrame) -> None:
     if not run.request.undo or sent.empty:
         queue.enqueue(connection, sent)
     elif left_out := queue.enqueue_compensations(connection, sent):
-        reason = "as atualizações que estornam foram descartadas"
-        run.warn(sent["source"].iloc[0], f"{left_out} estorno(s) não vão ao sistema de crédito: {reason}")
+        what = "deixam de fora atualizações descartadas; desfaça à mão as que tiver lançado à mão"
+        run.warn(sent["source"].iloc[0], f"{left_out} estorno(s) ao sistema de crédito {what}")
 
 
 def _own_replies(connection: sa.Connection, posted: pd.DataFrame) -> pd.DataFrame:
@@ -81,10 +84,15 @@ def _save_undoing(connection: sa.Connection, run: Run, payloads: Handoff) -> Non
     if run.undo:
         undos.save(connection, run.undo.number)
         runs.mark(connection, [run.undo.number], undone=True)
-        for batch in payloads.batches.frames():  # the records that only the undone run had opened
-            touched = batch[RECORD].drop_duplicates()
-            history = events.of_clients(connection, touched["client"].unique().tolist(), _DECIDING)
-            posted = versions.posted(history)
-            records.remove(
-                connection, touched[~found_in(posted[versions.opens_record(posted)], touched, RECORD)]
-            )
+        for batch in chain(payloads.batches.frames(), run.standings.frames()):
+            _remove_emptied(connection, batch[RECORD].drop_duplicates(), run.settings.batch_rows)
+
+
+def _remove_emptied(connection: sa.Connection, touched: pd.DataFrame, size: int) -> None:
+    """Removes the records that only the undone run had opened."""
+    for clients in standings.in_batches(connection, touched["client"].unique().tolist(), size):
+        posted = versions.posted(events.of_clients(connection, clients, _DECIDING))
+        standing = standings.of_clients(connection, clients)
+        kept = [posted[versions.opens_record(posted)], standing[standing["unpaid_since"] != NEVER]]
+        theirs = touched[touched["client"].isin(clients)]
+        records.remove(connection, theirs[~found_in(pd.concat(kept, join="inner"), theirs, RECORD)])

@@ -15,6 +15,7 @@ from lastro.credit.handoffs import Handoff
 from lastro.credit.model import Outcome
 from lastro.credit.run import MOST_ITEMS, Run
 from lastro.credit.source import Source
+from lastro.credit.stages import undo
 from lastro.credit.stages.commit import commit
 from lastro.credit.store import pending, queue
 from lastro.credit.store.locks import delivery_lock
@@ -39,6 +40,7 @@ def send(run: Run, payloads: Handoff) -> Handoff:
             stops |= dict.fromkeys((source.id for source in sources), reason)
     with run.store.reading() as connection:
         _account_for_undelivered(connection, run, names, stops)
+        undo.remind(connection, run)
     return replies
 
 

@@ -30,6 +30,9 @@ def compensate(run: Run, output: Handoff) -> None:
         with run.store.reading() as connection:
             found = undoing.undo(events.history(connection, batch["key"].to_pandas()), undo.number)
         overtaken.update(found.overtaken["source"].tolist())
+        idle = (found.versions["status"] == WITHDRAWN) & ~found.versions["previous_live"]
+        idle &= ~found.versions.duplicated(EVENT, keep=False)  # pending or deferred, and now taken out
+        run.tally.count(found.versions[idle].assign(outcome=Outcome.SKIPPED.value))
         run.marked.append(found.undone.assign(undone=True))
         output.add(found.versions.assign(label=keys.labels(found.versions)))
         progress.report("Undo", len(batch))
@@ -48,6 +51,13 @@ def take_up(connection: sa.Connection, run: Run) -> Iterator[pd.DataFrame]:
         yield from undos.events_of(connection, undo.run_id, undo.source, run.settings.batch_rows)
 
 
+def remind(connection: sa.Connection, run: Run) -> None:
+    """Or a run after an undo would report nothing new, or post half of a corrected file, and not say why."""
+    for undo in () if run.request.undo else undos.standing(connection, [source.id for source in run.sources]):
+        state = f"{undo.row_count} lançamento(s) da execução {undo.run_name} seguem desfeitos"
+        run.warn(undo.source, f"{state}; relance-os com replay {undo.id}, ou use discard")
+
+
 def resolve_around(
     run: Run, rows: pd.DataFrame, withdrawn: pd.DataFrame, history: pd.DataFrame, context: versions.Context
 ) -> versions.Resolution:
@@ -59,6 +69,7 @@ def resolve_around(
     redone = undoing.redone(undone[~dropped], {(undo.run_id, undo.source) for undo in run.redoing})
     ended = undoing.lifted(undone, redone, withdrawn)
     out = undoing.kept_out(rows, undone[~ended])
+    ended |= found_in(undoing.outranking(rows, out, undone[~ended]), undone, EVENT)
     run.tally.count(rows[out].assign(outcome=Outcome.SKIPPED.value))
 
     stored = versions.current(history)

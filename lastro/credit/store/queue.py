@@ -12,12 +12,14 @@ import sqlalchemy as sa
 from lastro.core import bulk
 from lastro.core.times import now
 from lastro.credit.model import EVENT
+from lastro.credit.rules import undoing
 from lastro.credit.rules.keys import REPEAT_MARK
 from lastro.credit.store.tables import events, updates
 
 QUEUED, REFUSED, EXPIRED, DELIVERED, DISCARDED = "queued", "refused", "expired", "delivered", "discarded"
 is_open = updates.c.closed_at.is_(None)
 _WRONG_ADDRESS = (404, 405, 410)
+_ACCOUNT = [*EVENT, "currency"]  # the updates that one compensation takes back share these
 
 
 @dataclass(slots=True)
@@ -45,17 +47,38 @@ def enqueue(connection: sa.Connection, postings: pd.DataFrame) -> None:
 
 
 def enqueue_compensations(connection: sa.Connection, postings: pd.DataFrame) -> int:
-    """Leaves out, and counts, those whose one update was discarded: the credit system never had it."""
-    query = sa.select(events.c.key, events.c.occurrence, updates.c.event_id, updates.c.state)
+    """Each `reverses` its event's updates from the first after `since`. Counts those that a discard cuts."""
+    query = sa.select(*events.c[tuple(_ACCOUNT)], updates.c.event_id, updates.c.state)
     query = query.join(updates, updates.c.event_id == events.c.id)
     keys = postings["key"].unique().tolist()
     sent = bulk.select(connection, query.where(bulk.among(connection, events.c.key, keys)))
-    single = postings.drop_duplicates(EVENT, keep=False)
-    sent = sent.merge(single[[*EVENT, "since"]]).query("event_id > since").drop_duplicates(EVENT, keep=False)
-    paired = postings.merge(sent[[*EVENT, "state"]].assign(reverses=sent["event_id"].astype("Int64")), "left")
-    needless = paired["state"] == DISCARDED
-    enqueue(connection, paired[~needless])
-    return int(needless.sum())
+    sent = sent.merge(postings[[*_ACCOUNT, "id", "since"]]).query("event_id > since")
+    firsts = sent.groupby("id")["event_id"].min().astype("Int64")
+    enqueue(connection, postings.assign(reverses=firsts.reindex(postings["id"]).array))
+    cut = sent.loc[sent["state"] == DISCARDED].drop_duplicates("id")["event_id"].tolist()
+    for discarded in cut:
+        _cut_compensations(connection, discarded)
+    return len(cut)
+
+
+def _cut_compensations(connection: sa.Connection, discarded: int) -> None:
+    """The credit system must not take back what it never had.
+
+    A compensation queues behind the updates that it reverses, so none of those cut here has been sent.
+    """
+    own = events.alias()
+    query = sa.select(*updates.c["event_id", "body", "state", "closed_at", "reverses"]).select_from(own)
+    query = query.join(events, sa.and_(*(events.c[name] == own.c[name] for name in _ACCOUNT)))
+    query = query.join(updates, updates.c.event_id == events.c.id).where(own.c.id == discarded)
+    rows = connection.execute(query.order_by(updates.c.event_id)).all()
+    bodies = {row.event_id: row.body for row in rows if row.state != DISCARDED}
+    for row in rows:
+        if row.closed_at is None and row.reverses and row.reverses <= discarded < row.event_id:
+            taken_back = range(row.reverses, row.event_id)
+            received = [body for number, body in bodies.items() if body and number in taken_back]
+            bodies[row.event_id] = body = undoing.offsetting(row.body, received)
+            values = {"body": body} if body else {"state": DISCARDED, "closed_at": now()}
+            connection.execute(updates.update().filter_by(event_id=row.event_id).values(values))
 
 
 def key_uses(connection: sa.Connection, bases: Collection[str]) -> dict[str, int]:
@@ -175,6 +198,6 @@ def destinations(connection: sa.Connection, sources: Collection[str]) -> list[st
 
 
 def discard(connection: sa.Connection, event_id: int) -> None:
-    """Its compensation goes with it, or the credit system would take back what it never had."""
-    pair = (updates.c.event_id == event_id) | (updates.c.reverses == event_id)
-    connection.execute(updates.update().where(is_open, pair).values(state=DISCARDED, closed_at=now()))
+    chosen = updates.update().where(is_open, updates.c.event_id == event_id)
+    connection.execute(chosen.values(state=DISCARDED, closed_at=now()))
+    _cut_compensations(connection, event_id)
