@@ -57,7 +57,9 @@ def backfilled_to(
 ) -> datetime | None:
     """The latest time as of which a backfill that stands has counted days late."""
     stands = (runs.c.undone.is_(None) | runs.c.id.in_(redoing)) & (runs.c.id != (undoing or 0))
-    return connection.scalar(sa.select(sa.func.max(runs.c.as_of)).where(stands, runs.c.kind == "backfill"))
+    query = sa.select(sa.func.max(runs.c.as_of)).where(stands, runs.c.kind == "backfill")
+    moment: datetime | None = connection.scalar(query)
+    return moment
 
 
 def of_clients(connection: sa.Connection, clients: Sequence[str]) -> pd.DataFrame:
