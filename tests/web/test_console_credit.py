@@ -146,7 +146,7 @@ def test_the_charts_lead_to_who_is_late_and_to_why(desk, console, serve):
     expect(clients.locator("[data-label=Atraso]")).to_have_text(late)
     button(page, "Estágio 3").click()
     expect(clients.locator("[data-label=Atraso]")).to_have_text(late[:1])
-    page.get_by_role("button", name="31 a 60 dias: 1 cliente, saldo de R$ 500,00").press("Enter")
+    button(page, "R$ 500 31 a 60 dias 1 cliente").press("Enter")
     expect(clients.locator("[data-label=Atraso]")).to_have_text(late[1:2])
     expect(clients.get_by_role("heading")).to_be_focused()
 

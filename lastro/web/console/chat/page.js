@@ -110,7 +110,7 @@ export function chatPage() {
   const element = h(
     "div.page.chat-page",
     pageHeader("Conversa", "Lançamentos, perguntas de mercado e comandos de navegador.", controls),
-    h("div.chat", h("section.card.thread", { "aria-label": "Conversa" }, log, composer), month.element),
+    h("div.chat", h("section.card.thread", { "aria-label": "Conversa" }, h("h2.unseen", "Mensagens"), log, composer), month.element),
   );
 
   function show() {

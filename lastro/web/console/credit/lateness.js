@@ -50,12 +50,12 @@ function byDays({ faixas, moeda }, list) {
   function column(band) {
     const height = band.clientes && Math.max((100 * Math.abs(band.saldo)) / (tallest || 1), 2);
     const clients = counted(band.clientes, "cliente");
-    const said = `${span(band)}: ${clients}, saldo de ${money(band.saldo, moeda)}, ${money(band.valor_em_atraso, moeda)} vencidos`;
+    const said = `Saldo de ${money(band.saldo, moeda)}, com ${money(band.valor_em_atraso, moeda)} vencidos`;
     const onclick = () => list(span(band), { min_days: band.de, max_days: band.ate });
     const bar = (name, place) => svg(`rect.${name}.${TONES[band.estagio]}`, place);
     return h(
       "button",
-      { type: "button", onclick, disabled: !band.clientes, "aria-label": said, title: said },
+      { type: "button", onclick, disabled: !band.clientes, title: said },
       h("strong.figure", band.clientes ? rounded(band.saldo, moeda) : NONE),
       svg(
         "svg",

@@ -49,7 +49,7 @@ export function mapFiles({ files, sample, proposal: first, source, known }, done
   dialog.classList.add("roomy");
 
   function show(submit, content, ...buttons) {
-    const step = form("form.stack", submit, content, outcome, h("div.buttons", buttons));
+    const step = form("form.stack", submit, content, h("footer.stack.tight", outcome, h("div.buttons", buttons)));
     step.tabIndex = -1;
     fill(place, step);
     step.focus({ preventScroll: true });
@@ -67,7 +67,7 @@ export function mapFiles({ files, sample, proposal: first, source, known }, done
     const [proposed] = proposal.documento.fontes;
     const isCode = owner.client && proposed.tipo_identificador === "livre";
     const usual = owner.client ? (isCode ? `avulso-${owner.client}`.slice(0, 100) : ownSource(owner.client)) : proposed.id_fonte;
-    const name = h("input", { required: true, maxlength: 100, pattern: ".*\\S.*", value: source || usual, oninput: warnIfInUse });
+    const name = h("input", { required: true, maxlength: 100, pattern: ".*\\S.*", value: source || usual, list: "known-sources", oninput: warnIfInUse });
     const [inUse, { element, answered }] = [h("div"), questions(proposal)];
 
     function warnIfInUse() {
@@ -91,7 +91,8 @@ export function mapFiles({ files, sample, proposal: first, source, known }, done
       h("p", ownerLine(proposal, owner), " ", button("Mudar", askWhose, "link")),
       isCode && notice("warn", "Isso não é um CPF nem um CNPJ, e será usado como um código próprio."),
       !owner.column && trial(proposal.conferencia),
-      proposal.avisos.map((text) => notice("info", text)),
+      owner.client && !proposal.duvidas.length && proposal.conferencia.erro && notice("bad", mask(proposal.conferencia.erro)),
+      proposal.avisos.map((text) => notice("info", mask(text))),
       element,
       h("div.stack.tight.divided", field("Nome da fonte", name, "Use sempre o mesmo: com outro nome, os mesmos eventos contam de novo."), inUse),
       h("p.muted.small", "Da próxima vez, solte o fontes.json junto com o arquivo, e estas perguntas não se repetem."),

@@ -18,11 +18,26 @@ const SETTINGS = {
   tipo_identificador: "Identificação do cliente",
 };
 const DATE_PARTS = { "%d": "dia", "%m": "mês", "%y": "ano", "%Y": "ano" };
-const TYPES_WITH_NO_COLUMN = [
-  ["Pelo sinal: positivo é pagamento, como num extrato", { tipos: { "+": "pagamento", "-": "compra" } }],
-  ["Pelo sinal: positivo é compra, como numa fatura", { tipos: { "+": "compra", "-": "pagamento" } }],
-  ...Object.entries(TYPES).map(([type, label]) => [`Todas as linhas: ${label}`, { constantes: { tipo_evento: type } }]),
-];
+const constants = (name, labels) =>
+  Object.entries(labels).map(([value, label]) => [`Todas as linhas: ${label}`, { constantes: { [name]: value } }]);
+const WITH_NO_COLUMN = {
+  tipo_evento: [
+    ["Positivo é pagamento, como num extrato", { tipos: { "+": "pagamento", "-": "compra" } }],
+    ["Positivo é compra, como numa fatura", { tipos: { "+": "compra", "-": "pagamento" } }],
+    ...constants("tipo_evento", TYPES),
+  ],
+  moeda: constants("moeda", { USD: "dólar", EUR: "euro" }),
+};
+const ASKED_ELSEWHERE = /^campos\.|_cliente$|^(tipo_identificador|id_fonte|tipos)$/;
+
+/** The service's advice is about a document's keys, and here there is a field for it. */
+const plain = (text) =>
+  text
+    .replace(/diga em tipos o que cada sinal.*/s, "escolha o que o sinal significa")
+    .replace(/, ou use constantes$/, "")
+    .replace("use constantes.moeda", "veja Outros campos");
+
+const doubtOf = (proposal, key) => proposal.duvidas.find(({ chave }) => chave === key);
 
 const parts = (key) => /^([^.]*)\.?(.*)$/s.exec(key).slice(1);
 
@@ -40,7 +55,7 @@ function keysFor(key, value) {
 }
 
 /** An option is `[label, keys]`. The proposal's own answer changes nothing, so what it reads by name stays so. */
-function question(label, key, options, { guess, doubt, blank, required = false }) {
+function question(label, key, options, { guess, doubt, blank, hint, required = false }) {
   const cleared = keysFor(key, undefined);
   const all = [...(guess?.origem === "nome" ? [] : [[blank, cleared]]), ...options];
   const first = guess ? all.findIndex(([, keys]) => JSON.stringify(keys) === JSON.stringify(keysFor(key, guess.valor))) : 0;
@@ -48,7 +63,7 @@ function question(label, key, options, { guess, doubt, blank, required = false }
   control.selectedIndex = first;
   const why = guess?.origem === "modelo" ? `Sugestão do modelo; confira. ${guess.motivo}` : guess?.origem === "conteudo" && guess.motivo;
   return {
-    element: field(label, control, doubt?.motivo ?? why),
+    element: field(label, control, doubt ? plain(doubt.motivo) : why || hint),
     isOpen: Boolean(doubt),
     keys: () => (control.selectedIndex === first ? {} : merged(cleared, all[control.selectedIndex][1])),
   };
@@ -56,16 +71,19 @@ function question(label, key, options, { guess, doubt, blank, required = false }
 
 function aboutAColumn(proposal, name) {
   const key = `campos.${name}`;
-  const [guess, doubt] = [guessOf(proposal, key), proposal.duvidas.find(({ chave }) => chave === key)];
   const isType = name === "tipo_evento";
-  const options = [...proposal.colunas.map((column) => [column, keysFor(key, column)]), ...(isType ? TYPES_WITH_NO_COLUMN : [])];
-  const required = ESSENTIAL.includes(name) && Boolean(guess || doubt);
+  const bySign = isType && guessOf(proposal, "tipos");
+  const [guess, doubt] = [guessOf(proposal, key), doubtOf(proposal, key) ?? (isType ? doubtOf(proposal, "tipos") : undefined)];
+  const forgotten = name === "data_evento" ? { formato_data: undefined } : {}; // it was another column's
+  const columns = proposal.colunas.map((column) => [column, { ...keysFor(key, column), ...forgotten }]);
+  const required = ESSENTIAL.includes(name) && Boolean(guess || doubt) && !bySign;
   const blank = required ? "Escolha…" : isType ? "Pelo sinal do valor" : "Nenhuma coluna";
-  return { ...question(FIELDS[name], key, options, { guess, doubt, blank, required }), isMinor: !guess && !doubt };
+  const about = { guess, doubt, blank, required, hint: bySign?.motivo };
+  return { ...question(FIELDS[name], key, [...columns, ...(WITH_NO_COLUMN[name] ?? [])], about), isMinor: !(guess || doubt || bySign) };
 }
 
 function aboutAValue(proposal, key) {
-  const [guess, doubt] = [guessOf(proposal, key), proposal.duvidas.find(({ chave }) => chave === key)];
+  const [guess, doubt] = [guessOf(proposal, key), doubtOf(proposal, key)];
   const [group, name] = parts(key);
   if (LABELS[group] && name) {
     const options = Object.entries(LABELS[group]).map(([value, label]) => [label, keysFor(key, value)]);
@@ -77,16 +95,16 @@ function aboutAValue(proposal, key) {
 
 /** `answered(source)` gives the source with the analyst's answers. */
 export function questions(proposal) {
-  const doubts = proposal.duvidas.filter(({ chave }) => parts(chave)[0] !== "campos");
+  const doubts = proposal.duvidas.filter(({ chave }) => parts(chave)[0] !== "campos" && chave !== "tipos");
   const labels = proposal.palpites.filter(({ chave }) => LABELS[parts(chave)[0]] && parts(chave)[1]);
   const keys = new Set([...doubts.filter(({ opcoes }) => opcoes.length), ...labels].map(({ chave }) => chave));
   const columns = Object.keys(FIELDS).filter((name) => name !== CLIENT).map((name) => aboutAColumn(proposal, name));
   const values = [...keys].map((key) => aboutAValue(proposal, key));
-  const assumed = proposal.palpites.filter(({ chave }) => !keys.has(chave) && !/^campos\.|_cliente$|^tipo_identificador$/.test(chave));
+  const assumed = proposal.palpites.filter(({ chave }) => !keys.has(chave) && !ASKED_ELSEWHERE.test(chave));
 
   const grid = (some) => h("div.fields", some.map(({ element, isOpen }) => h(isOpen ? "div.open" : "div", element)));
   const assumption = ({ chave, valor, motivo }) =>
-    h("li", `${SETTINGS[chave] ?? FIELDS[parts(chave)[1]] ?? chave}: `, h("strong", valor), h("span.muted", ` (${motivo})`));
+    h("li", `${SETTINGS[chave] ?? FIELDS[parts(chave)[1]] ?? chave}: `, h("strong", valor), h("span.muted", ` (${plain(motivo)})`));
   return {
     element: [
       doubts.filter(({ opcoes }) => !opcoes.length).map(({ motivo }) => notice("warn", motivo)),
