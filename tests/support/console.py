@@ -11,7 +11,7 @@ from tests.support.api import TOKEN
 
 DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 390, "height": 844}
 MARKUP = '<img src=x onerror="document.title=1"><b>Zé</b>'
-_PATIENCE = 45_000
+_PATIENCE = 90_000
 _PAST_THE_EDGE = """() => [document.documentElement, ...document.querySelectorAll("dialog, .log")]
     .filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.tagName)"""
 

@@ -32,10 +32,14 @@ def test_a_lost_connection_offers_another_try_and_a_changed_token_asks_again(con
     page = console.open().page
     console.settle()
     page.context.set_offline(True)
+    page.get_by_label("Filtrar por situação").select_option("Retido")
+    expect(console.card("Pendências").get_by_role("alert")).to_be_visible()
     button(page, "Buscar").click()
     expect(console.card("Clientes").get_by_role("alert")).to_contain_text("O serviço não respondeu")
     page.context.set_offline(False)
-    button(console.card("Clientes"), "Tentar de novo").click()
+    # In one step, since the page's own next look would also clear the failure.
+    console.card("Clientes").evaluate("(card) => card.querySelector('[role=alert] button')?.click()")
+    expect(console.card("Pendências")).to_contain_text("Nenhuma pendência")
     expect(console.card("Clientes")).to_contain_text("Ainda não há clientes")
 
     api.service.token = "another"

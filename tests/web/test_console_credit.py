@@ -158,7 +158,7 @@ def test_the_charts_lead_to_who_is_late_and_to_why(desk, console, serve):
     )
     steps = console.dialog.get_by_role("table", name="Evento a evento")
     expect(steps.locator("[data-label=Saldo]")).to_have_text(["R$ 500,00", "R$ 530,00", "R$ 530,00"])
-    for words in ("reduz o saldo", "arquivos · a.csv · linha 8", "Entregue", "HTTP 200", "registro reg-77"):
+    for words in ("reduz o saldo", "a.csv · linha 8", "EntregueHTTP 200 · registro reg-77"):
         expect(steps.get_by_role("row", name="05/11/2025")).to_contain_text(words)
     console.dialog.get_by_label("Como estava em").fill("2025-11-04")
     button(console.dialog, "Ver").click()
@@ -262,6 +262,9 @@ def test_a_proposed_mapping_is_completed_and_its_document_reads_the_next_files(p
     download.value.save_as(desk.folder / "fontes.json")
     button(console.dialog, "Processar").click()
     console.ended("loja.xlsx")
+    console.upload("loja.xlsx", source="loja")
+    expect(console.page.get_by_role("alert")).to_contain_text("Solte o fontes.json dela")
+    console.forgive(409)
 
     sales((ANA, "15/12/2025", "compra", "200,00")).to_parquet("b.parquet")
     zipped = gzip.compress(sales((BIA, "16/12/2025", MARKUP, "5,00")).to_csv(index=False).encode())

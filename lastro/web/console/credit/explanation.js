@@ -22,13 +22,13 @@ const DELIVERIES = {
 function delivery({ entrega }) {
   if (!entrega) return NONE;
   const { estado, codigo_resposta: code, mensagem_resposta: message, id_registro_credito_resultante: id, tentativas } = entrega;
-  const facts = [code && `HTTP ${code}`, message, id && `registro ${id}`, tentativas > 1 && counted(tentativas, "tentativa")];
+  const facts = [code && !message?.includes(code) && `HTTP ${code}`, message, id && `registro ${id}`, tentativas > 1 && counted(tentativas, "tentativa")];
   return [badge(...DELIVERIES[estado]), h("small", mask(facts.filter(Boolean).join(" · ")))];
 }
 
 /** The receiver's column is left out where nothing was owed to one. */
 function section(title, columns, rows) {
-  const all = rows.some((row) => row.entrega) ? [...columns, ["Sistema de crédito", delivery]] : columns;
+  const all = rows.some((row) => row.entrega) ? [...columns, ["Sistema de crédito", delivery, "long"]] : columns;
   return rows.length > 0 && h("div.stack.tight", h("h3", title), table(title, all, rows));
 }
 
@@ -43,7 +43,7 @@ function steps({ eventos, moeda }) {
   const columns = [
     ["Data", (step) => dated(step.data), "nowrap"],
     ["Evento", what, "long"],
-    ["Regra", (step) => h("span.small", step.regra), "long.rule"],
+    ["Regra", (step) => h("span.small", step.regra), "long"],
     ["Origem", (step) => [h("span.small", placeOf({ ...step, id_fonte: null })), h("small", `${step.id_fonte}, em ${moment(step.lancado_em)}`)], "long"],
     ["Efeito", (step) => effect(step, moeda), "figure"],
     ["Saldo", (step) => h("strong", money(step.saldo, moeda)), "figure"],

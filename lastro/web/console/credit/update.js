@@ -42,11 +42,11 @@ function dropZone(take) {
   return zone;
 }
 
+const isASourcesFile = async (file) => A_SOURCES_FILE.test(await file.slice(0, 2 ** 16).text().catch(() => ""));
+
 /** The file to propose a mapping from, if a mapping could answer this refusal. */
-async function sampleFor({ status, message }, files) {
+function sampleFor({ status, message }, files) {
   if (status !== 422 || !message.startsWith("arquivo: ")) return null;
-  const heads = await Promise.all(files.map((file) => file.slice(0, 2 ** 16).text()));
-  if (heads.some((head) => A_SOURCES_FILE.test(head))) return null;
   return files.find((file) => message.startsWith(`arquivo: ${file.name}: `)) ?? files[0];
 }
 
@@ -70,14 +70,15 @@ export function updateCard(ended) {
   }
 
   const upload = attempt(outcome, "Enviando…", async (files) => {
-    const fonte = source.value.trim();
+    const hasDocument = (await Promise.all(files.map(isASourcesFile))).includes(true);
+    const fonte = hasDocument ? "" : source.value.trim(); // a document names its own sources
     try {
       follow(await post("credit/runs", formOf(files, { fonte })), namesOf(files));
     } catch (refusal) {
       if (refusal.status === 409 && refusal.message.includes("send its document")) {
         throw new Refusal(`A fonte ${fonte || "avulso"} tem a sua própria configuração. Solte o fontes.json dela junto com o arquivo.`);
       }
-      const sample = await sampleFor(refusal, files);
+      const sample = !hasDocument && sampleFor(refusal, files);
       const proposal = sample && (await propose(sample).catch(() => null));
       if (!proposal) throw refusal;
       mapFiles({ files, sample, proposal, source: fonte, known: [...known.options].map(({ value }) => value) }, follow);

@@ -34,6 +34,13 @@ export function failure(error, retry) {
   return h("div", { role: "alert" }, notice("bad", h("strong", lead), detail(error.message), again));
 }
 
+// When the service is back, one press brings back every part that failed with it.
+const failed = new Map();
+
+function retryAll() {
+  for (const [element, refresh] of failed) element.isConnected ? refresh() : failed.delete(element);
+}
+
 /**
  * A part of a page that shows `draw(await load())`. Its `refresh` keeps what is there until the answer
  * comes, drops an answer that a later one overtook, and redraws only a change, so the focus stays.
@@ -57,10 +64,13 @@ export function remote(load, draw, { quiet = false } = {}) {
     const turn = ++latest;
     try {
       const data = await load();
-      if (turn === latest) show({ data }, () => draw(data));
+      if (turn !== latest) return;
+      failed.delete(element);
+      show({ data }, () => draw(data));
     } catch (error) {
       if (!(error instanceof ApiError)) reportError(error);
-      if (turn === latest) show([error.status, error.message], () => !quiet && failure(error, refresh));
+      failed.set(element, refresh);
+      if (turn === latest) show([error.status, error.message], () => !quiet && failure(error, retryAll));
     }
   }
 

@@ -63,7 +63,7 @@ function question(label, key, options, { guess, doubt, blank, hint, required = f
   control.selectedIndex = first;
   const why = guess?.origem === "modelo" ? `Sugestão do modelo; confira. ${guess.motivo}` : guess?.origem === "conteudo" && guess.motivo;
   return {
-    element: field(label, control, doubt ? plain(doubt.motivo) : why || hint),
+    element: field(label, control, doubt ? (guess?.origem === "nome" ? doubt.motivo : plain(doubt.motivo)) : why || hint),
     isOpen: Boolean(doubt),
     keys: () => (control.selectedIndex === first ? {} : merged(cleared, all[control.selectedIndex][1])),
   };
@@ -79,7 +79,9 @@ function aboutAColumn(proposal, name) {
   const required = ESSENTIAL.includes(name) && Boolean(guess || doubt) && !bySign;
   const blank = required ? "Escolha…" : isType ? "Pelo sinal do valor" : "Nenhuma coluna";
   const about = { guess, doubt, blank, required, hint: bySign?.motivo };
-  return { ...question(FIELDS[name], key, [...columns, ...(WITH_NO_COLUMN[name] ?? [])], about), isMinor: !(guess || doubt || bySign) };
+  // Labels that are read by their column's name win over the signs.
+  const others = (WITH_NO_COLUMN[name] ?? []).filter(([, keys]) => !(keys.tipos && guess?.origem === "nome"));
+  return { ...question(FIELDS[name], key, [...columns, ...others], about), isMinor: !(guess || doubt || bySign) };
 }
 
 function aboutAValue(proposal, key) {
