@@ -73,11 +73,19 @@ def test_a_backfill_applies_its_window_and_the_next_run_the_rest(desk, downloadi
     december, window = [row("4000", data="2025-12-01")], ("2025-10-01", "2025-10-31")
     checkpoints = downloading({"extrato.csv": december}).checkpoints
     past = [row("1", data="2025-09-30"), row("20", data="2025-10-01"), row("300", data="2025-10-31")]
-    for _ in range(2):
-        result = downloading({"extrato.csv": past}, window=window)
-        assert (result.ok, result.checkpoints, desk.balance()) == (True, checkpoints, 4320)
-    for _ in range(2):
-        assert (downloading({"extrato.csv": december}).ok, desk.balance()) == (True, 4321)
+    result = downloading({"extrato.csv": past}, window=window)
+    assert (result.ok, result.checkpoints, desk.balance()) == (True, checkpoints, 4320)
+    assert (downloading({"extrato.csv": december}).ok, desk.balance()) == (True, 4321)
+
+
+def test_a_row_that_waited_in_a_download_does_not_count_beside_its_correction(desk, downloading):
+    old, same = row("1", data="2025-10-01"), row("300", data="2025-12-01")
+    downloading({"extrato.csv": [old, same, row("20", data="2025-12-02")]}, window=("2025-10-01",) * 2)
+    result = downloading({"extrato.csv": [same, row("25", data="2025-12-02")]})
+    assert (desk.balance(), parts(result)["rejeitados"]) == (326, 1)
+    assert [(item.valor, "download posterior" in item.motivo) for item in desk.pending()] == [(20, True)]
+    desk.replay()
+    assert (desk.balance(), desk.pending()) == (346, [])
 
 
 def test_an_undo_opens_no_portal_and_later_downloads_leave_the_rows_undone(desk, downloading):
@@ -85,7 +93,6 @@ def test_an_undo_opens_no_portal_and_later_downloads_leave_the_rows_undone(desk,
     asked = request.undo(load(Settings), first.id_execucao)
     assert portals.visit(SimpleNamespace(request=asked), asked.sources[0]) is None
     assert (run_stages(asked).ok, desk.balance()) == (True, 0)
-    downloading({"extrato.csv": [row("1")]})
     downloading({"extrato.csv": [row("1"), row("20")]})
     assert desk.balance() == 20
 

@@ -22,7 +22,7 @@ from lastro.credit.run import Run
 from lastro.credit.source import Read, Source
 from lastro.credit.store.tables import events
 
-_FIELDS = ("reference", "type", "date", "amount")
+_FIELDS = ("reference", "type", "date", "amount", "line")
 
 
 def skip_the_posted(
@@ -60,7 +60,7 @@ def _movements(read: Read) -> tuple[list[Movement], set[str]]:
         bills = dict(zip(table[raw.LINE].to_pylist(), raw.marks(table, "billId").to_pylist(), strict=True))
         for row in parser.parse(table).events.to_pylist():
             bill = (bills[row["line"]] or "").removeprefix(raw.LITERAL).strip()
-            rows.append(Movement(read.source, *(row[name] for name in _FIELDS), line=row["line"], bill=bill))
+            rows.append(Movement(read.source, bill=bill, **{name: row[name] for name in _FIELDS}))
             clients.add(row["client"])
     return rows, clients
 

@@ -31,6 +31,7 @@ from lastro.credit.reading import files
 from lastro.credit.run import Run
 from lastro.credit.source import Source
 from lastro.credit.stages.collect_files import take
+from lastro.credit.stages.collect_versions import reject_the_outdated
 
 _KEPT_FOR = timedelta(days=90)
 _MAX_PLAN_CHARACTERS = 1_000_000
@@ -139,6 +140,7 @@ def collect_downloads(run: Run, source: Source, visit: Visit | None) -> None:
         # With `clientes`, only `take` knows the digest under which an earlier version was stored.
         if visit and name != path.name and name in source.unchanged:
             _delete(path)
+    reject_the_outdated(run, source.reads)
 
 
 def _keep(source: Source, visit: Visit, inbox: Path) -> Path:
