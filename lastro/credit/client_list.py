@@ -1,6 +1,7 @@
 """The file under a source's `clientes`, which says whose each bank slip or account is."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from lastro.core.errors import SourceError, UnreadableError
 from lastro.core.masking import printable
 from lastro.core.settings import Settings
 from lastro.credit import confinement
+from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.titles import ListLayout, Titles
 from lastro.credit.reading import files
 from lastro.credit.source import Source
@@ -38,6 +40,21 @@ def titles(source: Source, settings: Settings) -> Titles | None:
     if source.config.clientes and not source.titles:
         source.titles = Titles(_tables(paths(source, settings), settings.batch_rows))
     return source.titles
+
+
+def stored_digest(source: Source, settings: Settings, path: Path) -> str:
+    """The digest under which a run would store this file: with a list, it also covers its rows' clients."""
+    digest = files.digest(path)
+    if not (listed := titles(source, settings)):
+        return digest
+    content = hashlib.sha256(digest.encode())
+    for table in files.read_file(path, Layout(source.mapping), settings.batch_rows):
+        content.update(as_bytes(listed.owners(table)))
+    return content.hexdigest()
+
+
+def as_bytes(owners: Sequence[tuple[str, str]]) -> bytes:
+    return "".join(f"{client}\0{contract}\0" for client, contract in owners).encode()
 
 
 def _tables(found: dict[str, Path], batch_rows: int) -> Iterator[pa.Table]:

@@ -10,6 +10,7 @@ from data_contracts.credit_source_kinds import POSTGRES
 from data_contracts.credit_sources import Fonte, Fontes
 from lastro.core.errors import ConflictError
 from lastro.credit.source import CONFINED, Source
+from lastro.credit.sources_file import LONE_SOURCE
 
 
 def settle(stored: Any, source: Source, *, plain: bool) -> None:
@@ -22,7 +23,8 @@ def settle(stored: Any, source: Source, *, plain: bool) -> None:
     known = Fontes.model_validate(document)
     (config,) = known.fontes
     has_defaults = config.tipo_fonte == "arquivo" and config.mapeamento == Mapeamento() and not known.destino
-    is_lone_file = has_defaults and not stored.path and not glob.has_magic(config.endpoint_ou_url)
+    is_bare = has_defaults or (not known.destino and _are_statements(config, source.config))
+    is_lone_file = is_bare and not stored.path and not glob.has_magic(config.endpoint_ou_url)
     if is_lone_file or (from_http and (has_defaults or not plain)):
         return
     if from_http:
@@ -34,6 +36,17 @@ def settle(stored: Any, source: Source, *, plain: bool) -> None:
     source.path = Path(stored.path) if stored.path and Path(stored.path).is_file() else None
     if config.sql:  # a variable may name a file too
         source.folder = Path(stored.folder)
+
+
+def _are_statements(stored: Fonte, given: Fonte) -> bool:
+    """Whether both only name a client. Two clients may share a source's id only if it was made for them."""
+    clients = [one.constantes.get("identificador_cliente") for one in (stored, given)]
+    return (clients[0] == clients[1] or stored.id_fonte.startswith(f"{LONE_SOURCE}-")) and all(
+        client
+        and one.tipo_fonte == "arquivo"
+        and one.mapeamento == Mapeamento(constantes={"identificador_cliente": client})
+        for one, client in zip((stored, given), clients, strict=True)
+    )
 
 
 def _names_a_file(config: Fonte) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from lastro.core.errors import SourceError
-from lastro.credit.reading import files
+from lastro.core.settings import Settings, load
+from lastro.credit import client_list
 from lastro.credit.request import Request
 from lastro.credit.source import Source, fingerprint
 from lastro.credit.store import holds, reads
@@ -22,19 +23,16 @@ def approved(connection: sa.Connection, request: Request, source: Source, held: 
 
     def passes(hold: Any) -> bool:
         same_mapping = fingerprint(reads.mapping_of(hold)) == fingerprint(source.mapping)
-        return (
-            holds.is_odd(hold.hold_id) and same_mapping and not _has_unread_version(connection, source, hold)
-        )
+        return holds.is_odd(hold.hold_id) and same_mapping and not _has_unread_version(source, hold)
 
     return [hold for hold in held if request.covers(hold.hold_id) and (request.holds or passes(hold))]
 
 
-def _has_unread_version(connection: sa.Connection, source: Source, hold: Any) -> bool:
+def _has_unread_version(source: Source, hold: Any) -> bool:
     with suppress(SourceError, OSError):
         if source.config.tipo_fonte == "arquivo" and (path := Path(source.folder, hold.name)).is_file():
-            if source.mapping.clientes:  # its digest takes in the rows' clients, and so a whole reading
-                return path.stat().st_mtime > reads.last_read(connection, source.id, hold.name).timestamp()
-            content, known = (files.digest(path), fingerprint(source.mapping)), source.files.get(hold.name)
+            content = client_list.stored_digest(source, load(Settings), path), fingerprint(source.mapping)
+            known = source.files.get(hold.name)
             return content not in source.withheld and not (
                 known and (known.digest, known.fingerprint) == content
             )

@@ -228,3 +228,33 @@ def test_every_public_bank_file_loads_with_only_a_client_and_a_rerun_adds_nothin
         "retorno-cnab400-itau.ret",
     }
     assert parts(desk.run(*sources, until="2027-01-01")) == {}
+
+
+MOVES = [(1, "-10.00"), (2, "-7.50"), (3, "40.00")]
+
+
+def as_ofx(moves):
+    return ofx(statement(*(transaction(amount, f"A{day}", f"202512{day:02}") for day, amount in moves)))
+
+
+def as_csv(moves):
+    return "Extrato\nData;Histórico;Valor\n" + "".join(f"{d:02}/12/2025;x;{amount}\n" for d, amount in moves)
+
+
+def doubled(result):
+    return [warning.mensagem[:20] for warning in result.avisos if "duas vezes" in warning.mensagem]
+
+
+def test_one_account_in_two_formats_warns_and_another_account_does_not(desk):
+    write(a=as_ofx(MOVES), b=as_csv([*MOVES[:2], (3, "41.00")]))
+    assert doubled(desk.run(OF_ANA)) == []
+    write(c=as_csv([*MOVES, (9, "-1.00")]))
+    assert doubled(desk.run(OF_ANA)) == ["c.dat: 3 lançamentos"]
+
+
+def test_two_formats_in_one_run_warn_once_and_an_undone_one_does_not_count(desk):
+    write(a=as_csv(MOVES), b=as_ofx(MOVES))
+    result = desk.run(OF_ANA)
+    assert doubled(result) == ["b.dat: 3 lançamentos"]
+    desk.undo(result)
+    assert doubled(desk.run(OF_ANA | {"id_fonte": "outra", "endpoint_ou_url": "b.dat"})) == []

@@ -164,3 +164,13 @@ def test_a_plan_may_hold_no_password_and_may_not_come_over_http(desk):
 def test_doctor_checks_the_steps_and_their_secrets(desk, navegador, state):
     (check,) = doctor._source_checks(desk.sources(portal(navegador)))
     assert doctor._outcome(*check).estado == state
+
+
+def test_an_old_download_is_tidied_though_its_clients_come_from_a_list(desk, downloading, home):
+    (desk.folder / "clientes.txt").write_text(f"nosso_numero,cpf\n7,{row()['cpf']}\n")
+    listed = portal(clientes="clientes.txt")
+    downloading({"a.csv": [row("1", cpf="", nosso_numero="7")]}, listed)
+    (old,) = home.glob("statements/*/*")
+    old.rename(old.with_name("20200101T000000.000000Z"))
+    downloading({"b.csv": [row("2", cpf="", nosso_numero="7")]}, listed)
+    assert ([path.name for path in home.glob("statements/*/*/*")], desk.balance()) == (["b.csv"], 3)

@@ -215,6 +215,7 @@ def test_a_file_with_a_list_of_clients_is_released_too(desk):
     desk.write("a.csv", *slips(HISTORY))
     desk.write("b.csv", *slips(spoilt("larger", APRIL)))
     assert parts(desk.run(file_source(clientes="clientes.txt"))) == {"aplicados": 1000, "retidos": 150}
+    (desk.folder / "b.csv").touch()
     assert parts(desk.replay()) == {"aplicados": 150}
 
 

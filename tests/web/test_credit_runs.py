@@ -276,3 +276,14 @@ def test_a_query_cannot_be_defined_over_http():
     with api_on_loopback() as api:
         reply = api.post(RUNS, document(source))
     assert (reply.status_code, reply.json()["campo"]) == (422, "fontes[0].tipo_fonte")
+
+
+def test_a_statement_is_uploaded_for_a_client_first_loaded_by_hand(prefect, api, desk):
+    first = "Data;Histórico;Valor;Saldo\n01/12/2025;Tarifa;-10,00;-10,00\n"
+    (desk.folder / "a.csv").write_text(first)
+    given = sources_file.load_sources(sources_file.statement(desk.folder / "a.csv", ANA))
+    run_stages(request.update(given, None, False, None))
+    files = [("b.csv", f"{first}02/12/2025;Pix;4,00;-6,00\n".encode("cp1252"))]
+    assert upload(api, files, {"cliente": "Ana"}).json()["campo"] == "cliente"
+    run = ended(api, upload(api, files, {"cliente": "529.982.247-25"}))
+    assert (run["estado"], run["fontes"], desk.balance()) == ("concluida", ["avulso-982247"], 6)

@@ -17,14 +17,16 @@ from lastro.credit.raw import LITERAL
 _SYMBOL = r"[Rr]\$|US\$|[$€£]|[A-Z]{3}"
 _AMOUNT = re.compile(
     rf"(?P<before>[-+( ]*)(?P<prefix>{_SYMBOL})?(?P<between>[-+( ]*)"
-    rf"(?P<number>[.,]?[0-9](?:[0-9.,' ]*[0-9])?) ?(?P<suffix>{_SYMBOL})?(?P<after>[-) ]*)"
+    rf"(?P<number>[.,]?[0-9](?:[0-9.,' ]*[0-9])?) ?(?P<suffix>{_SYMBOL})?(?P<after>[-+) ]*)"
 )
 _JSON_NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?([eE][+-]?[0-9]{1,2})?")
 _EXPONENT = re.compile(r"(?P<digits>-?[0-9](?:[.,][0-9]{1,40})?)(?P<power>[eE][+-]?[0-9]{1,2})")
 _ACCOUNTING_ZERO = re.compile(rf"(?:{_SYMBOL}) *-")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _FLOAT_NOISE = re.compile(r"(0{6,}|9{6,})[0-9]{1,6}")
-_SPACES_AND_DASHES = str.maketrans("\u00a0\u202f\u2009\u2212\u2013\u2019", "   --'")
+_SPACES_AND_DASHES = str.maketrans(
+    "\u00a0\u202f\u2009\u2212\u2010\u2011\u2012\u2013\u2014\u2019", "   ------'"
+)
 _OTHER = {",": ".", ".": ","}
 
 
@@ -36,7 +38,7 @@ def column_separator(column: Iterable[pa.Array]) -> str | None:
         for mark, other in _OTHER.items():
             decimals = rf"[0-9]*([{other}' ][0-9]{{3}})*[{mark}]([0-9]{{1,2}}|[0-9]{{4,}})"
             thousands = rf"[0-9]{{1,3}}([{other}][0-9]{{3}})+([{other}][0-9]{{3}}|[{mark}][0-9]{{3}})"
-            around = rf"(?:{_SYMBOL}|[-+()\pZ\x{{2212}}\x{{2013}}])*"
+            around = rf"(?:{_SYMBOL}|[-+()\pZ\x{{2212}}\x{{2010}}-\x{{2014}}])*"
             if pc.any(matches(text, rf"^{around}({decimals}|{thousands}){around}$")).as_py():
                 seen.add(mark)
     return seen.pop() if len(seen) == 1 else None

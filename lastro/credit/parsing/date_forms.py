@@ -14,7 +14,7 @@ _MONTH_NAMES = (
     "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
     "january february march april may june july august september october november december",
 )
-_MONTHS = {
+MONTHS = {
     form: number
     for names in _MONTH_NAMES
     for number, name in enumerate(names.split(), 1)
@@ -74,7 +74,7 @@ def _calendar_day(found: re.Match[str], text: str) -> Moment:
     year = int(found["y"])
     if len(found["y"]) == 2:
         year += 1900 if year >= 69 else 2000  # as strptime's %y
-    month = int(found["m"]) if found["m"].isdecimal() else _MONTHS.get(fold(found["m"]), 0)
+    month = int(found["m"]) if found["m"].isdecimal() else MONTHS.get(fold(found["m"]), 0)
     try:
         return Moment((date(year, month, int(found["d"])) - EPOCH.date()).days * DAY)
     except ValueError:

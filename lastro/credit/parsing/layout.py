@@ -9,7 +9,7 @@ from data_contracts.credit_mapping import Mapeamento
 from lastro.core.text import fold
 from lastro.credit import raw
 from lastro.credit.parsing.cells import trimmed
-from lastro.credit.parsing.vocabulary import COLUMNS, HOUR_COLUMNS, REQUIRED
+from lastro.credit.parsing.vocabulary import COLUMNS, HOUR_COLUMNS, IN_REAIS, REQUIRED
 
 HOUR = "hora"  # no field of its own: it completes data_evento
 CLIENT, TYPE, AMOUNT, BALANCE = "identificador_cliente", "tipo_evento", "valor_evento", "saldo_corrente"
@@ -47,6 +47,12 @@ class Layout:
         if dates := found.get("data_evento"):
             wanted = _hour_names(folded[dates[0]])
             found[HOUR] = [n for want in wanted if want not in taken for n in folded if folded[n] == want]
+        if self.has_one_client and not {AMOUNT, "moeda"} & {*self.named, *self._constants}:
+            # Beside the amount in reais, a bill's other amount and its currency are those of the shop.
+            free = [name for name in folded if folded[name] not in taken]
+            in_reais = [name for want in IN_REAIS for name in free if folded[name] == want]
+            if in_reais := in_reais or [name for name in free if name == "R$" and not found[AMOUNT]]:
+                found[AMOUNT], found["moeda"] = in_reais, []
         has_one_amount = found.get(AMOUNT) or AMOUNT in self._constants or AMOUNT in self.named
         both = found.get(CREDIT) and found.get(DEBIT)
         if not self.named.keys() & {CREDIT, DEBIT} and (has_one_amount or not both):

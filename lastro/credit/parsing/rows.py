@@ -76,9 +76,8 @@ class RowParser:
         if self._mapping.clientes:
             client = titles.explained(client, batch, pc.equal(text(CLIENT), ""))
         date, timed = self._dates.parse(text("data_evento"))
-        status = parse_labels(
-            text("status_evento"), self._mapping.status, vocabulary.STATUSES, "status", CONFIRMED
-        )
+        statuses = vocabulary.STATEMENT_STATUSES if raw.KIND in batch.column_names else vocabulary.STATUSES
+        status = parse_labels(text("status_evento"), self._mapping.status, statuses, "status", CONFIRMED)
         kind, amount, written = self._types_and_amounts(batch)
         beside_amount = amounts.written_currencies(pc.if_else(amount.values.is_valid(), written, ""))
         fields = {

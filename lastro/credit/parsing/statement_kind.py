@@ -21,7 +21,7 @@ _UNSIGNED = "sem sinal"
 _MAY_INDICATE = re.compile(r"tipo|natureza|operacao|sinal|inf|indicador|moviment|type")
 
 
-def indicator_column(sample: pa.Table, layout: Layout) -> str | None:
+def indicator_column(sample: pa.Table, titles: Sequence[str], layout: Layout) -> str | None:
     """A column of C and D. Spelled out they may be how a card was used, so then its name must agree."""
     found = layout.locate(sample.column_names)
     if INDICATOR in found or CREDIT in found or layout.states_type:
@@ -36,9 +36,17 @@ def indicator_column(sample: pa.Table, layout: Layout) -> str | None:
         is_named = _MAY_INDICATE.match(fold(name)) or name.startswith("(coluna")
         known = said.DIRECTIONS.keys() if is_named else {"c", "d", "entrada", "saida"}
         telling = sum(values[word] for word in known if word != "-" or values["+"])
+        if values.keys() == {"credito"} and _are_card_purchases(sample, titles, layout):
+            continue
         if telling > 0.8 * len(cells) and not stated & values.keys():
             return str(name)
     return None
+
+
+def _are_card_purchases(sample: pa.Table, titles: Sequence[str], layout: Layout) -> bool:
+    texts = _descriptions(sample, layout)
+    credits = sum(bool(said.PAYMENT.search(text) or said.UNDOING.search(text)) for text in texts)
+    return _shown(sample, titles) == CARD and 2 * credits <= len(texts)
 
 
 def kind_of(sample: pa.Table, titles: Sequence[str], layout: Layout) -> str | None:
@@ -95,12 +103,14 @@ def _vote(description: str, cents: int | None) -> str | None:
 
 def _shown(sample: pa.Table, titles: Sequence[str]) -> str | None:
     """The kind that the columns' names or the titles suggest."""
+    if any(said.ACCOUNT_HEADING.match(said.words(title)) for title in titles):
+        return ACCOUNT
     if any(said.CARD_COLUMN.search(said.words(name)) for name in sample.column_names):
         return CARD
     for kind, pattern in ((CARD, said.CARD), (ACCOUNT, said.ACCOUNT)):
         if any(pattern.search(said.words(title)) for title in titles):
             return kind
-    return None
+    return ACCOUNT if any(said.BALANCE_COLUMN.match(said.words(n)) for n in sample.column_names) else None
 
 
 def _agreed(shown: str | None, votes: Counter[str | None], cents: Sequence[int], is_signed: bool) -> str:

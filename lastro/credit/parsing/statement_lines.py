@@ -12,10 +12,19 @@ from lastro.core.text import fold
 from lastro.credit import raw
 from lastro.credit.parsing.cells import PADDING, flags, matches
 from lastro.credit.parsing.layout import AMOUNT, BALANCE, CREDIT, DEBIT, Layout
-from lastro.credit.parsing.statement_words import DESCRIPTIONS, DIRECTIONS, SUMMARY, Role, role_of, words
+from lastro.credit.parsing.statement_words import (
+    DESCRIPTIONS,
+    DIRECTIONS,
+    SUMMARY,
+    Role,
+    role_of,
+    role_when_dated,
+    words,
+)
 
 DATE = re.compile(r"\x1e?(\d{1,4}[-/.]\w{1,4}[-/.]\d{2,4}|\d{8})(\W.{0,30}|T.{0,30})?")
 MONEY = re.compile(r"\x1e-?\d+(\.\d+)?|[-+(\u2212R$\s]*\d[\d.,]*[.,]\d\d[-)\sCD]*")
+_HOLDER = re.compile(r"[^\W\d]+( [^\W\d]+\.?)+;\d{4}")  # a name and a card's last digits head its rows
 _SUSPECT = r"(?i)s ?a ?l ?d ?o|sdo|t ?o ?t ?a ?[li]|soma|balance"
 
 
@@ -47,6 +56,7 @@ def asides(rows: pa.Table, layout: Layout) -> Iterator[Aside]:
         else:
             named = {name: (row[name] or "").strip(PADDING) for name in names}
             has_amount = not money or any(re.search(r"[^-\s]", named[name]) for name in money)
+            has_amount &= not _HOLDER.fullmatch(";".join(filter(None, named.values())))
             judged = _of_whole({n: text for n, text in named.items() if n not in figures}, date, has_amount)
         if judged:
             yield Aside(index, *judged)
@@ -77,8 +87,7 @@ def _of_whole(texts: Mapping[str, str], date: str, has_amount: bool) -> tuple[Ro
     leading = [*_labels(list(texts.values()))[:1], *_labels(described)[:1]]
     is_dated = bool(re.search(r"\d", date)) and (date[0] in "\x1e0123456789" or has_amount)
     for label in leading:
-        may_be_a_shop = is_dated and label != date and words(label) in ("total", "soma")
-        if (role := role_of(label)) and not may_be_a_shop:
+        if role := role_when_dated(label) if is_dated and label != date else role_of(label):
             return role, label
     if (summary := next(filter(lambda text: SUMMARY.match(words(text)), leading), None)) and not (
         is_dated and has_amount

@@ -38,7 +38,7 @@ DIRECTIONS |= dict.fromkeys(("credito", "cred", "credit", "receita"), 1) | dict.
     ("debito", "deb", "debit", "despesa"), -1
 )
 
-_LINKS = _set("de do da dos das em no na o a ate r c cc")
+_LINKS = _set("de do da dos das em no na o a as os e ate r c cc")
 _OPENING = _set("anterior ant inicial abertura initial opening previous")
 _CLOSING = _set("final fechamento closing")
 _DAILY = _set("dia diario")
@@ -46,9 +46,15 @@ _PLAIN = _set("saldo saldos sdo balance total parcial periodo mes")
 _ASIDE = _set(
     "atual disponivel disp conta cta corrente bloqueado bloq liquido provisorio aplic apl aplicacao "
     "aplicacoes aut automatica automaticas automatico mais invest investimento investimentos facil limite "
-    "com lis fatura restante poupanca devedor credor liberar saque para p contabil"
+    "com lis fatura restante poupanca devedor credor liberar saque para p contabil apos movimentacoes "
+    "movimentacao lancamentos transportar transportado consolidado atualizado previsto projetado "
+    "judicial especial cheque reais"
 )
 _TOTAL = _set("total totais subtotal sub soma geral dia mes periodo fatura desta valor lancamentos")
+_PARTS = _set(
+    "pagar compras cartao cartoes nacionais nacional internacionais internacional exterior despesas "
+    "gastos pagamentos recebimentos titular adicional parceladas futuros proximas faturas dolar dolares us"
+)
 _CREDITS = _set("creditos credito entradas credits")
 _DEBITS = _set("debitos debito saidas debits")
 _FIRST = _set("saldo saldos sdo balance initial final opening closing previous") | _set(
@@ -56,12 +62,20 @@ _FIRST = _set("saldo saldos sdo balance initial final opening closing previous")
 )
 _COUNTED = _set("registros linhas eventos transacoes")
 
-FUTURE = re.compile(r"^([a-z]+s (futur|agendad)[oa]s|proximos lancamentos|agendamentos)$")
+FUTURE = re.compile(
+    r"^([a-z]+s (futur|agendad|programad|previst)[oa]s|proximos lancamentos|agendamentos"
+    r"|(compras|parcelas|lancamentos) ([a-z]+ ){0,2}proximas? faturas?)"
+    r"( (proxim[oa]s?|dias|mes|meses|periodo|conta|corrente|para|ate|n?os?|d[aeo]|a|e|em|agendados))*$"
+)
+LATEST = re.compile(r"^ultim[oa]s (lancamentos|movimentacoes|transacoes)\b")
 PAST = re.compile(r"\bultimos lancamentos\b|^extrato\b|^lancamentos$")
 SUMMARY = re.compile(
-    r"^(saldos?|sdo|total|totais|subtotal|soma|limite|resumo|cheque especial|taxa|custo|cet)\b"
+    r"^(saldos?|sdo|total|totais|subtotal|soma|limite|resumo|cheque especial|taxa|custo|cet"
+    r"|pagamento minimo)\b"
 )
 CARD = re.compile(r"\b(fatura|cartao|cartoes)\b")
+ACCOUNT_HEADING = re.compile(r"^(?!.*\b(fatura|cartao|cartoes)\b).*\bextrato (\w+ ){0,2}(conta|poupanca)\b")
+BALANCE_COLUMN = re.compile(r"saldo (do )?(dia|diario|atual|final|depois|apos|disponivel)\b")
 CARD_COLUMN = re.compile(r"\b(cartao|portador|estabelecimento|merchant)\b|^data (d[ae] )?compra$|^title$")
 ACCOUNT = re.compile(r"\b(extrato|conta corrente|poupanca|agencia|saldo|initial balance)\b")
 
@@ -105,7 +119,14 @@ def role_of(label: str) -> Role | None:
     for role, known in ((Role.TOTAL, _set("")), (Role.CREDITS, _CREDITS), (Role.DEBITS, _DEBITS)):
         if rest <= known:
             return role
-    return Role.ASIDE if rest <= _OPENING | _ASIDE | {"pagar", "compras", "cartao"} else None
+    is_a_part = rest <= _OPENING | _CLOSING | _ASIDE | _PARTS | _CREDITS | _DEBITS
+    of_a_holder = spoken[0] == "subtotal" or spoken[:2] in (["sub", "total"], ["total", "cartao"])
+    return Role.ASIDE if is_a_part or of_a_holder else None
+
+
+def role_when_dated(label: str) -> Role | None:
+    """Beside a date, a bare `TOTAL` may be a shop."""
+    return None if words(label) in ("total", "soma") else role_of(label)
 
 
 def role_above_header(label: str) -> Role | None:

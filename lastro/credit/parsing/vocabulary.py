@@ -10,11 +10,13 @@ _COLUMNS = {
     "documento_cliente id_cliente cliente_id codigo_cliente customer_id client_id documento cliente",
     "data_evento": "data data_hora data_e_hora data_transacao data_lancamento data_movimento "
     "data_movimentacao data_operacao event_date transaction_date date datetime timestamp data_compra "
-    "data_mov dt_mov dt_movimento dt_lancamento data_lanc release_date data_contabil movimentacao",
+    "data_mov dt_mov dt_movimento dt_lancamento data_lanc release_date data_contabil dt_lanc "
+    "movimentacao",
     "tipo_evento": "tipo tipo_transacao tipo_lancamento tipo_movimento tipo_operacao event_type "
     "transaction_type type evento",
     "valor_evento": "valor valor_r valor_em_r valor_brl valor_transacao valor_lancamento valor_operacao "
-    "amount montante value valor_em_reais valor_movimento transaction_net_amount transaction_amount",
+    "amount montante value valor_em_reais valor_movimento transaction_net_amount transaction_amount "
+    "valor_reais vlr vlr_r",
     "referencia_externa": "referencia ref id_externo id_transacao id_evento external_reference reference "
     "external_id transaction_id event_id",
     "status_evento": "status situacao",
@@ -25,10 +27,12 @@ _COLUMNS = {
     "saldo_corrente": "saldo saldo_r saldo_apos running_balance balance saldos saldos_r saldo_em_r "
     "saldo_parcial partial_balance",
     "valor_credito": "credito credito_r creditos creditos_r valor_credito_r entrada entrada_r entradas "
-    "entradas_r credit",
-    "valor_debito": "debito debito_r debitos debitos_r valor_debito_r saida saida_r saidas saidas_r debit",
+    "entradas_r credit vlr_credito",
+    "valor_debito": "debito debito_r debitos debitos_r valor_debito_r saida saida_r saidas saidas_r debit "
+    "vlr_debito",
     "debito_credito": "credito_debito deb_cred cred_deb d_c c_d entrada_saida",
 }
+IN_REAIS = list(map(fold, ("valor_r", "valor_em_r", "valor_brl", "valor_em_reais", "valor_reais", "vlr_r")))
 HOUR_COLUMNS = ("hora", "horario", "time")
 # Where a JSON object keeps its rows. Under any other key, a list counts only if it has our fields.
 _LIST_KEYS = "data dados registros eventos transacoes lancamentos events transactions records items results"
@@ -72,4 +76,8 @@ COLUMNS = {field: [fold(name) for name in (field, *names.split())] for field, na
 LIST_KEYS = _LIST_KEYS.split()
 TYPES = _index(_TYPES)
 STATUSES = _index(_STATUSES)
+# On a statement, what was sent or received has happened.
+STATEMENT_STATUSES = STATUSES | {
+    stem + ending: "confirmado" for stem in ("enviad", "recebid", "realizad", "efetuad") for ending in "oa"
+}
 CURRENCIES = _index(_CURRENCIES)

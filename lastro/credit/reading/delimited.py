@@ -22,6 +22,8 @@ from lastro.credit.reading.lines import Lines
 MAX_LINES_IN_A_ROW = 100
 _SEPARATORS = ",;\t|"
 _WITHOUT_DIGITS = re.compile(r"^[^\n0-9]+\n", re.MULTILINE)
+_CENTS = re.compile(r"[.,][0-9]{2}$")
+_LINES_COMPARED = 50
 _SPLIT_AMOUNT = r"[^,.]*[0-9](\.[0-9]{3})*,[0-9]{1,2}"
 
 csv.field_size_limit(max(csv.field_size_limit(), raw.MAX_LINE_CHARACTERS * MAX_LINES_IN_A_ROW))
@@ -47,7 +49,24 @@ def read_delimited(file: TextIO, layout: Layout, chunk_size: int) -> Iterator[tu
                 first, start = first + above.count("\n") + 1, found.end()
                 header = replace(following, line=first - 1)
         if rest := text[start:]:
-            yield header, _rows(rest, first, header, lines)
+            if has_sections and (cut := _cut_amount(rest, header)):
+                yield header, _rows(whole := rest.removesuffix(cut), first, header, None)
+                problem = "o arquivo parece cortado no meio deste valor; se está inteiro, termine a linha"
+                yield header, raw.table([raw.broken(cut, problem)], [first + whole.count("\n")])
+            else:
+                yield header, _rows(rest, first, header, lines)
+
+
+def _cut_amount(text: str, header: Header) -> str | None:
+    """The last line, if it has no ending and stops in an amount that lacks the cents of those above it."""
+    if text.endswith("\n") or header.amount_column != list(header.titles)[-1]:
+        return None
+    *above, last = text.rsplit("\n", _LINES_COMPARED)
+    rows = [_split(line, header.separator) or [] for line in (*above[1 - _LINES_COMPARED :], last)]
+    amounts = [cells[-1] if len(cells) == len(header.titles) else "" for cells in rows]
+    others = [amount for amount in amounts[:-1] if amount]
+    is_short = re.search(r"[0-9][.,]?$", amounts[-1]) and not _CENTS.search(amounts[-1])
+    return last if is_short and others and all(map(_CENTS.search, others)) else None
 
 
 def _rows(text: str, first: int, header: Header, more: Lines | None) -> pa.Table:

@@ -15,7 +15,7 @@ from lastro.credit.parsing.amounts import parse_amount
 from lastro.credit.parsing.cells import BadCellError
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.notes import Notes, Stated
-from lastro.credit.parsing.statement_words import Role, role_of
+from lastro.credit.parsing.statement_words import Role, role_when_dated
 from lastro.credit.reading.headers import NAME_THE_CLIENT
 from lastro.credit.reading.ofx_tags import Element, statements
 from lastro.credit.rules.references import Reference
@@ -60,7 +60,7 @@ def _rows(statement: Element, notes: Notes) -> Iterator[tuple[int, dict[str, str
     notes.stated.append(Stated(statement.line, Role.SECTION))
     moved = []
     for one in statement.transactions:
-        if (role := role_of(_description(one))) is None:
+        if (role := role_when_dated(_description(one))) is None:
             moved.append(one)
         elif role in _CHECKED and (cents := _cents(one.values.get("TRNAMT", ""))):
             notes.stated.append(Stated(one.line, role, cents))

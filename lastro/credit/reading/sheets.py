@@ -73,7 +73,7 @@ def _judged(held: list[Part], layout: Layout) -> tuple[str | None, str | None]:
         if layout.missing(header.titles.values()) and not layout.has_one_client:
             raise _unclear(header)
         return (None if layout.states_type or TYPE in layout.locate(header.titles) else signs.UNCLEAR), None
-    indicator = statement_kind.indicator_column(sample, layout)
+    indicator = statement_kind.indicator_column(sample, titles, layout)
     marked = raw.with_column(sample, raw.INDICATOR, indicator) if indicator else sample
     if (kind := statement_kind.kind_of(marked, titles, layout)) is None:
         return None, None

@@ -12,8 +12,10 @@ from lastro.credit.parsing.cells import PADDING
 from lastro.credit.parsing.layout import BALANCE, CREDIT, DEBIT, Layout
 from lastro.credit.parsing.movements import AmountColumns
 from lastro.credit.parsing.notes import Notes, Stated
-from lastro.credit.parsing.statement_words import FUTURE, PAST, Role, role_above_header, words
+from lastro.credit.parsing.statement_words import FUTURE, LATEST, PAST, Role, role_above_header, words
 from lastro.credit.reading.headers import Candidate, Header
+
+_MOST_REMEMBERED = 100_000  # the rows that a later section may repeat
 
 
 class Statement:
@@ -26,6 +28,9 @@ class Statement:
         self._is_future, self._futures = False, 0
         self._twins: Counter[tuple[object, ...]] = Counter()
         self._last = checks.Entry(0, None, None)
+        self._earlier: list[pa.Table] = []
+        self._repeatable: Counter[tuple[object, ...]] | None = None
+        self._latest_from, self._repeats = 0, 0
 
     def events(self, header: Header, rows: pa.Table) -> pa.Table:
         if header is not self._header:
@@ -43,18 +48,47 @@ class Statement:
         if stating := [aside for aside in asides if aside.role and not _is_skipped(rows, aside.at)]:
             lines = rows.take([aside.at for aside in stating])
             self._notes.stated += figures_of(lines, [(one.role, one.label) for one in stating], self._layout)
+        for aside in asides:
+            if not self._latest_from and LATEST.match(words(aside.label)):
+                self._latest_from = rows[raw.LINE][aside.at].as_py()
         rows = statement_lines.without(rows, asides)
         self._futures += len(rows) - raw.marks(rows, raw.SKIP).null_count
-        has_balances = (
-            self._kind and self._layout.has_one_client and BALANCE in self._layout.locate(header.titles)
-        )
-        return self._with_twins(rows) if has_balances else rows
+        if not (self._kind and self._layout.has_one_client):
+            return rows
+        has_balances = BALANCE in self._layout.locate(header.titles)
+        return self._with_twins(rows) if has_balances else self._without_repeats(rows)
 
     def close(self) -> None:
         if self._futures:
             self._notes.warnings.append(
                 f"{self._futures} lançamento(s) futuro(s) ficam de fora até acontecerem"
             )
+        if self._repeats:
+            self._notes.warnings.append(
+                f"{self._repeats} dos últimos lançamentos repete(m) linhas acima; cada um conta uma vez"
+            )
+
+    def _without_repeats(self, rows: pa.Table) -> pa.Table:
+        """`Últimos lançamentos` lists rows of the period again, and here no balance shows it."""
+        above = sum(not 0 < self._latest_from < line for line in rows[raw.LINE].to_pylist())
+        if above and sum(map(len, self._earlier)) < _MOST_REMEMBERED:
+            self._earlier.append(rows[:above])
+        if above == len(rows):
+            return rows
+        if self._repeatable is None:
+            self._repeatable = Counter(one for table in self._earlier for one in self._likenesses(table))
+        skipped = raw.marks(rows, raw.SKIP).to_pylist()
+        for at, one in enumerate(self._likenesses(rows[above:]), above):
+            if self._repeatable[one] and one[0] is not None and not skipped[at]:
+                self._repeatable[one] -= 1
+                self._repeats += 1
+                skipped[at] = "repetido"
+        return raw.with_column(rows, raw.SKIP, pa.array(skipped, pa.string()))
+
+    def _likenesses(self, rows: pa.Table) -> Iterator[tuple[object, ...]]:
+        cents = AmountColumns(self._layout, lambda: [rows]).movements(rows).cents.values.to_pylist()
+        for amount, cells in zip(cents, raw.cells(rows), strict=True):
+            yield amount, *filter(None, statement_lines.cells_of(cells))
 
     def _without_future(self, rows: pa.Table, asides: Sequence[statement_lines.Aside]) -> pa.Table:
         """What is only scheduled may never happen."""

@@ -121,7 +121,7 @@ def _with_clients(
     for table in tables:
         notes.gather(table)
         owners = titles.owners(table)
-        content.update("".join(f"{client}\0{contract}\0" for client, contract in owners).encode())
+        content.update(client_list.as_bytes(owners))
         filled.append(with_owners(table, owners))
     return content.hexdigest(), filled.tables
 

@@ -26,6 +26,7 @@ from lastro.core.errors import RefusedError, SourceError, UnreadableError
 from lastro.core.masking import printable
 from lastro.core.text import open_text
 from lastro.core.times import EPOCH, now
+from lastro.credit import client_list
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.reading import files
 from lastro.credit.run import Run
@@ -123,7 +124,7 @@ def collect_downloads(run: Run, source: Source, visit: Visit | None) -> None:
         run.warn(source.id, "uma simulação não abre o portal; só os extratos já baixados foram lidos")
     try:
         fresh = _keep(source, visit, inbox) if visit else None
-        kept = _kept(source, inbox, tidy=bool(visit))
+        kept = _kept(run, source, inbox, tidy=bool(visit))
     except OSError as error:
         raise UnreadableError(f"não foi possível guardar o extrato baixado: {error.strerror}") from None
     for name, (path, digest) in kept.items():
@@ -168,7 +169,7 @@ def _keep(source: Source, visit: Visit, inbox: Path) -> Path:
     return folder
 
 
-def _kept(source: Source, inbox: Path, *, tidy: bool) -> dict[str, tuple[Path, str]]:
+def _kept(run: Run, source: Source, inbox: Path, *, tidy: bool) -> dict[str, tuple[Path, str]]:
     """The files to read by name, oldest first. An earlier version that was never stored has its own name."""
     digests = {path: files.digest(path) for path in sorted(inbox.glob("*/*"))}
     latest = {path.name: path for path in digests}
@@ -178,12 +179,18 @@ def _kept(source: Source, inbox: Path, *, tidy: bool) -> dict[str, tuple[Path, s
     kept = {}
     for path, digest in digests.items():
         is_latest = latest[path.name] == path
-        spent = digest in stored and (not is_latest or path.parent.name < expired)
+        spent = (not is_latest or path.parent.name < expired) and _stored_as(run, source, path) in stored
         if not spent and last_copy[path.name, digest] == path:
             kept[path.name if is_latest else f"{path.parent.name}/{path.name}"] = path, digest
         elif tidy:
             _delete(path)
     return kept
+
+
+def _stored_as(run: Run, source: Source, path: Path) -> str | None:
+    with suppress(SourceError):  # reading it will say why
+        return client_list.stored_digest(source, run.settings, path)
+    return None
 
 
 def _delete(path: Path) -> None:

@@ -26,6 +26,7 @@ from lastro.credit.rules import identity
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source, fingerprint
 from lastro.credit.stages.recognise import recognise
+from lastro.credit.stages.two_formats import warn_if_loaded_twice
 from lastro.credit.store import holds, reads, rejections
 
 _GATED = {
@@ -45,6 +46,7 @@ def parse_source(run: Run, source: Source) -> None:
         read.fixes = [] if read.retaken else [one for one in source.fixes if one.reaches(read.lineage)]
         recognise(run, read, source.reads[:place])
         _parse(run, read)
+        warn_if_loaded_twice(run, read)
     with run.store.reading() as connection:
         released = [holds.load(connection, hold, run.folder) for hold in source.approved]
         for read in source.reads:

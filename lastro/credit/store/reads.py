@@ -15,7 +15,7 @@ from lastro.core import bulk
 from lastro.core.database import upsert
 from lastro.core.times import to_micros
 from lastro.credit.source import KnownFile, Read, definition, fingerprint
-from lastro.credit.store.tables import files, read_parts, reads, runs
+from lastro.credit.store.tables import files, read_parts, reads
 
 APPLIED, HELD, SUPERSEDED, DISCARDED = "applied", "held", "superseded", "discarded"
 
@@ -40,13 +40,6 @@ def arrival(connection: sa.Connection, read: Read) -> datetime | None:
         source=read.source, state=APPLIED, digest=read.digest, lineage=read.lineage
     )
     moment: datetime | None = connection.scalar(query)
-    return moment
-
-
-def last_read(connection: sa.Connection, source: str, name: str) -> datetime:
-    """When the latest run to store or hold this file began."""
-    query = sa.select(sa.func.max(runs.c.started_at)).join(reads, reads.c.run_id == runs.c.id)
-    moment: datetime = connection.scalars(query.where(reads.c.source == source, reads.c.name == name)).one()
     return moment
 
 

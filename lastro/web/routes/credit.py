@@ -35,7 +35,7 @@ router.include_router(credit_reports.router)
 KINDS = {credit_runs.KIND: Kind("credit", credit_runs.run_job, repeatable=True)}
 
 Key = Annotated[str | None, Header(alias="Idempotency-Key", min_length=1, max_length=200)]
-_FORM_FIELDS = {"fontes": {"type": "string"}, "fonte": {"type": "string"}}
+_FORM_FIELDS = {name: {"type": "string"} for name in credit_intake.FIELDS}
 _FILE = {"type": "string", "format": "binary"}
 _RUN_BODIES = {
     "application/json": {"schema": {"type": "object", "description": "`lastro contracts credit.sources`"}},

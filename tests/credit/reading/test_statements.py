@@ -8,7 +8,7 @@ import pytest
 from lastro.core.errors import UnreadableError
 from lastro.core.times import from_micros
 from tests.credit.parsing.support import load, load_rows, load_statement
-from tests.support.bank_files import xlsx
+from tests.support.bank_files import ofx, statement, transaction, xlsx
 from tests.support.office import ANA
 
 # Each has 1.500,00 in the client's favour and 250,75 against, in that order.
@@ -247,3 +247,78 @@ def test_scheduled_entries_are_skipped():
 def test_a_statement_without_its_client_asks_for_one(bank):
     with pytest.raises(UnreadableError, match="--client"):
         load(EXPORTS[bank])
+
+
+BILL = "Fatura\nData;Descrição;Valor\n01/12/2025;Loja;10,00\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "moves"),
+    [
+        (
+            "Extrato de conta\nLimite do cartão;5,00\nData;Histórico;Valor\n01/12/2025;a;2,00\n02/12/2025;b;-1,00\n",
+            [200, -100],
+        ),
+        ("Extrato do cartão\nDébito em conta corrente\nData;Histórico;Valor\n01/12/2025;a;2,00\n", [-200]),
+        (
+            "Data;Descrição;Valor;Saldo do dia\n01/12/2025;a;-1,00;8,00\n01/12/2025;a;-1,00;8,00\n",
+            [-100, -100],
+        ),
+        (
+            "Data;Estabelecimento;Tipo;Valor\n01/12/2025;a;Crédito;2,00\n02/12/2025;b;Crédito;1,00\n",
+            [-200, -100],
+        ),
+        ("Data;Estabelecimento;Tipo;Valor\n01/12/2025;Pagamento;Crédito;2,00\n", [200]),
+        ("Fatura\nData;Descrição;Moeda;Valor;Valor em reais\n01/12/2025;a;USD;1,00;5,50\n", [-550]),
+        ("Fatura\nData;Descrição;US$;R$\n01/12/2025;a;1,00;5,50\n", [-550]),
+        ("Dt. Lanç.;Situação;Vlr. Crédito;Vlr. Débito\n01/12/2025;Enviada;;1,00\n", [-100]),
+        ("Extrato\nData;Histórico;Valor\n01/12/2025;a;\u20141,00\n02/12/2025;b;2,00+\n", [-100, 200]),
+        (BILL + "BIA M. SILVA;;9999\n02/12/2025;Bar;1,00", [-1000, -100]),
+        (
+            BILL + "02/12/2025;Subtotal ANA SILVA;10,00\n02/12/2025;Total do cartão final 1234;10,00\n",
+            [-1000],
+        ),
+        (
+            BILL + "02/12/2025;Total de compras nacionais;10,00\n02/12/2025;Saldo a transportar;10,00\n",
+            [-1000],
+        ),
+        (BILL + "Compras parceladas - próximas faturas\n01/12/2025;Loja 2/2;10,00\n", [-1000]),
+        (
+            BILL + "Lançamentos Futuros (Próximos 30 dias)\nData;Descrição;Valor\n09/12/2025;Luz;3,00\n",
+            [-1000],
+        ),
+    ],
+    ids=lambda value: "",
+)
+def test_more_traps_of_statements_and_bills(content, moves):
+    loaded = load_statement(content)
+    assert (loaded.moves, loaded.rejected, set(loaded["currency"])) == (moves, {}, {"BRL"})
+
+
+@pytest.mark.parametrize("cut", ["1", "1.", "1.2", "1.234", "1.234,", "1.234,5"])
+def test_a_statement_cut_inside_its_last_amount_does_not_post_it(cut):
+    loaded = load_statement(f"{BILL}02/12/2025;Bar;{cut}")
+    assert (loaded.moves, list(loaded.rejected)) == ([-1000], [4])
+
+
+def test_a_date_with_no_year_falls_in_the_year_before_the_bill_is_due():
+    loaded = load_statement(
+        "Fatura\nVencimento:;10/01/2026\nData;Descrição;Valor\n28 DEZ;a;1,00\n02/01;b;1,00\n"
+    )
+    assert [f"{from_micros(date):%F}" for date in loaded["date"]] == ["2025-12-28", "2026-01-02"]
+
+
+def test_a_shop_named_total_is_a_purchase_in_an_ofx_too():
+    assert load_statement(ofx(statement(transaction("-1.00", memo="TOTAL")))).moves == [-100]
+
+
+@pytest.mark.parametrize("batch_rows", [1, 1000])
+def test_the_latest_entries_repeat_the_period_but_another_holders_section_does_not(batch_rows):
+    again = "Data;Descrição;Valor\n01/12/2025;Loja;10,00\n01/12/2025;Loja;10,00\n01/12/2025;Bar;10,00\n"
+    loaded = load_statement(f"{BILL}Últimos Lançamentos\n{again}", batch_rows=batch_rows)
+    assert ([event["line"] for event in loaded.events], loaded.skipped, len(loaded.warnings)) == (
+        [3, 7, 8],
+        [6],
+        1,
+    )
+    assert len(load_statement(f"{BILL}Bia Silva\n{again}", batch_rows=batch_rows).events) == 4
