@@ -41,6 +41,7 @@ class ExecucaoCredito(Contract):
     atualizados: Count | None = None
     ignorados: Count | None = None
     falhas: Count | None = None
+    simulacao: bool = False
     desfeita: bool = False
     desfaz: str | None = Field(default=None, description="The run that this one undid.")
     resultado: ResultadoExecucao | None = None

@@ -24,7 +24,7 @@ app = typer.Typer(
     help="Apply events from files and APIs to credit records, exactly once.", no_args_is_help=True
 )
 
-_TIME = "ISO 8601; with no offset, in São Paulo."
+_TIME = "ISO 8601; with no offset, in the zone that the sources share, else São Paulo's."
 _ITEMS_ON_A_SCREEN = 50
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen; store and send nothing.")]
 Handoffs = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the JSON of each stage here.")]
@@ -190,7 +190,7 @@ def records(
 def explain(
     client: Annotated[str, typer.Argument(metavar="ID", help="A client's CPF, CNPJ or other id.")],
     at: Annotated[
-        str | None, typer.Option(metavar="TIME", help=f"Only the events dated up to then. {_TIME}")
+        str | None, typer.Option(metavar="TIME", help="Only the events dated up to then. ISO 8601.")
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only this many of the latest steps.")] = None,
     as_json: AsJson = False,

@@ -1,5 +1,6 @@
 """Instants as microseconds since 1970, the form that columns and the store use."""
 
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -31,6 +32,11 @@ def from_micros(micros: int) -> datetime:
 def in_utc(moment: datetime, zone: str = DEFAULT_ZONE) -> datetime:
     """A time without an offset is read in `zone`."""
     return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))).astimezone(UTC)
+
+
+def shared_zone(zones: Iterable[str]) -> str:
+    """The zone in which a date means the same day as in some sources' rows, or else the default."""
+    return distinct.pop() if len(distinct := set(zones)) == 1 else DEFAULT_ZONE
 
 
 def parse_time(

@@ -15,7 +15,7 @@ from lastro.core.database import open_store
 from lastro.core.errors import UsageError
 from lastro.core.masking import mask, printable, quote
 from lastro.core.settings import Settings, load
-from lastro.core.times import from_micros, now, parse_time, to_micros
+from lastro.core.times import from_micros, now, parse_time, shared_zone, to_micros
 from lastro.credit.model import NEVER
 from lastro.credit.rules import effects, lateness, versions, wording
 from lastro.credit.store import events, records, runs, sources, trail
@@ -26,11 +26,10 @@ def explain(client: str, at: str | datetime | None = None, limit: int | None = N
 
     A CPF or CNPJ may come with punctuation, or without its zeros.
     """
-    moment = None if at is None else parse_time(at, "at", end_of_day=True)
     with open_store(load(Settings)) as store, store.reading() as connection:
         trail.hold_still(connection)
         for name in records.spellings(printable(client)):
-            if (found := explanation(connection, name, moment, limit)).registros:
+            if (found := explanation(connection, name, at, limit)).registros:
                 return found
     raise UsageError(
         f"client: no event is of {quote(mask(client))}; `lastro credit pending` has the rejected rows"
@@ -42,10 +41,17 @@ def source_zones() -> dict[str, str]:
         return sources.zones(connection)
 
 
-def explanation(connection: sa.Connection, client: str, at: datetime | None, limit: int | None) -> Explicacao:
-    history = events.of_clients(connection, [client], events.HISTORY_COLUMNS)
+def explanation(
+    connection: sa.Connection, client: str, when: str | datetime | None, limit: int | None
+) -> Explicacao:
+    """A time with no offset is in the zone that the client's sources share."""
+    history, zones = (
+        events.of_clients(connection, [client], events.HISTORY_COLUMNS),
+        sources.zones(connection),
+    )
+    zone = shared_zone(zones[source] for source in history["source"].unique())
+    at = None if when is None else parse_time(when, "at", end_of_day=True, zone=zone)
     as_of = at or runs.last_as_of(connection) or now()
-    zones = sources.zones(connection)
     unpaid = lateness.instalments(history, to_micros(as_of)).query("unpaid > 0")
     unpaid["days"] = lateness.days_since(unpaid["date"], unpaid["source"], to_micros(as_of), zones)
     end = NEVER if at is None else to_micros(at)

@@ -14,7 +14,7 @@ from lastro.core.database import open_store
 from lastro.core.errors import UsageError
 from lastro.core.masking import printable, quote
 from lastro.core.settings import Settings
-from lastro.core.times import now, parse_time
+from lastro.core.times import now, parse_time, shared_zone
 from lastro.credit import sources_file
 from lastro.credit.handoffs import FILE_NAMES
 from lastro.credit.source import CONFINED, Source
@@ -54,14 +54,15 @@ class Request:
 
 
 def update(file: SourcesFile, until: Time | None, dry_run: bool, handoffs: str | Path | None) -> Request:
-    end = now() if until is None else parse_time(until, "until", end_of_day=True)
+    end = now() if until is None else parse_time(until, "until", end_of_day=True, zone=_zone(file))
     return Request("update", _sources(file), end, file.lone, dry_run, _handoffs_folder(handoffs))
 
 
 def backfill(
     file: SourcesFile, start: Time, end: Time, dry_run: bool, handoffs: str | Path | None
 ) -> Request:
-    first, last = parse_time(start, "from"), parse_time(end, "to", end_of_day=True)
+    zone = _zone(file)
+    first, last = parse_time(start, "from", zone=zone), parse_time(end, "to", end_of_day=True, zone=zone)
     if first > last:
         raise UsageError("from: must not be later than to")
     return Request(
@@ -154,6 +155,10 @@ def _as_last_run(row: Any) -> Source:
     (source,) = _sources(file)
     source.group_rank = row.group_rank
     return source
+
+
+def _zone(file: SourcesFile) -> str:
+    return shared_zone(config.timezone for config in file.document.fontes)
 
 
 def _sources(file: SourcesFile) -> list[Source]:

@@ -60,6 +60,7 @@ def of_job(service: Service, job: Job) -> ExecucaoCredito:
         etapa=_stage({"stage": len(_STAGES)} if result else events),
         url=service.run_url(flow_run),
         erro=job.error,
+        simulacao=bool(result and result.simulacao),
         desfeita=bool(made and made[0].desfeita),
         desfaz=result.desfaz if result else None,
         resultado=result,

@@ -108,6 +108,14 @@ def test_days_are_counted_in_the_sources_zone(desk, zone, days):
     assert desk.record().dias_atraso == days
 
 
+@pytest.mark.parametrize("zone", ["UTC", "Pacific/Auckland", "America/Manaus"])
+def test_a_planned_end_that_is_a_date_is_that_day_in_the_sources_zone(desk, zone):
+    desk.write("a.csv", due(), row(data=after(30)), row(data=after(31)))
+    desk.run(file_source(timezone=zone), until=after(30))
+    assert (standing(desk), desk.balance()) == ((30, 1, 100), 100)
+    assert explain(ANA, after(29)).registros[0].dias_atraso == 29
+
+
 def test_a_correction_and_an_earlier_planned_end_are_counted_afresh(desk):
     desk.write("a.csv", due(ref="1"), paid(data=after(35), ref="2"))
     seen = []

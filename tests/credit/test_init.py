@@ -62,6 +62,14 @@ def test_other_formats_give_the_same_mapping(form):
     assert (proposal.documento, proposal.conferencia.lidas) == (proposed(ODD)[0].documento, 3)
 
 
+def test_the_advice_on_negative_purchases_makes_them_raise_the_balance(desk):
+    text = f"cpf,data,tipo,valor\n{ANA},2025-12-01,Compra,-5\n{ANA},2025-12-02,Compra,-7\n"
+    proposal, source, _ = proposed(text)
+    (doubt,) = proposal.duvidas
+    desk.run(source | {"tipos": {doubt.chave.removeprefix("tipos."): doubt.opcoes[0]}})
+    assert desk.balance() == 12
+
+
 def test_signs_give_the_types_of_a_statement_but_not_of_unsigned_rows_with_labels():
     def statement(out):
         return f"Quando;Nat;Vlr;Saldo\n13/12/2025;AB;10,00;10,00\n14/12/2025;XY;{out};6,00\n" + (
@@ -72,7 +80,7 @@ def test_signs_give_the_types_of_a_statement_but_not_of_unsigned_rows_with_label
     assert (signed.pronta, "tipo_evento" in source["campos"], source["id_fonte"]) == (
         True,
         False,
-        "amostra_982247",
+        "avulso-982247",
     )
     unsigned, _, doubts = proposed(statement("4,00"), client=ANA)
     assert (unsigned.conferencia.lidas, set(doubts)) == (0, {"tipos.AB", "tipos.XY"})
@@ -80,7 +88,7 @@ def test_signs_give_the_types_of_a_statement_but_not_of_unsigned_rows_with_label
 
 def test_payments_that_are_all_negative_are_a_doubt():
     proposal, _, doubts = proposed("cpf,data,tipo,valor\n" + f"{ANA},2025-12-01,pagamento,-5\n" * 2)
-    assert (proposal.pronta, "inverte o seu efeito" in doubts["tipos"].motivo) == (False, True)
+    assert (proposal.pronta, "inverte o seu efeito" in doubts["tipos.pagamento"].motivo) == (False, True)
 
 
 @pytest.mark.parametrize("name", ["bank-csv/inter_checking_v1.csv", "ofx/bb.ofx", "cnab/CNAB240.RET"])

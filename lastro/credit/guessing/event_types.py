@@ -11,8 +11,10 @@ from lastro.credit.guessing.fields import TYPE
 from lastro.credit.guessing.sample import ANY_CLIENT
 from lastro.credit.guessing.trial import trial
 from lastro.credit.parsing import signs, vocabulary
+from lastro.credit.parsing.labels import parse_labels
 
 _NEARLY_ALL = 0.9
+_OPPOSITES = {"pagamento": "estorno_pagamento", "compra": "estorno"}
 _MEANINGS = {
     signs.ACCOUNT: "é um extrato de conta: o que entra é pagamento, e o que sai é compra",
     signs.CARD: "é uma fatura de cartão: o positivo é compra, e o negativo é pagamento",
@@ -43,8 +45,11 @@ def settle(draft: Draft, path: Path) -> None:
 
 def doubt_signs(draft: Draft, events: pa.Table) -> None:
     """A negative amount reverses its type, which a file that signs its amounts by type does not mean."""
-    for kind in ("pagamento", "compra"):
-        amounts = events.filter(pc.equal(events["type"], kind))["amount"]
-        if len(amounts) > 1 and pc.mean(pc.less(amounts, 0)).as_py() >= _NEARLY_ALL:
-            problem = f"os valores de {kind} são negativos, o que inverte o seu efeito; se não são estornos"
-            draft.doubt("tipos", f"{problem}, {signs.ADVICE}")
+    labels = list(draft.fields[TYPE].labels) if TYPE in draft.fields else []
+    meanings = parse_labels(pa.array(labels, pa.string()), draft.mapping.tipos, vocabulary.TYPES, "tipos")
+    for label, kind in zip(labels, meanings.values.to_pylist(), strict=True):
+        amounts = events.filter(pc.equal(events["type"], kind or ""))["amount"]
+        if kind in _OPPOSITES and len(amounts) > 1 and pc.mean(pc.less(amounts, 0)).as_py() >= _NEARLY_ALL:
+            problem = f"os valores de {kind} são negativos, o que inverte o seu efeito"
+            advice = f"se não são estornos, mapeie o rótulo para {_OPPOSITES[kind]}, e o sinal o desinverte"
+            draft.doubt(f"tipos.{label}", f"{problem}; {advice}", [_OPPOSITES[kind], kind])

@@ -19,6 +19,7 @@ from lastro.credit.parsing import signs
 from lastro.credit.parsing.clients import parse_clients
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.vocabulary import REQUIRED
+from lastro.credit.sources_file import LONE_SOURCE, lone_source
 
 
 def propose(
@@ -35,7 +36,9 @@ def propose(
     if tried.events and not draft.by_sign:
         event_types.doubt_signs(draft, tried.events)
     result, name = tried.counts, _source_id(path, client)
-    draft.explain("id_fonte", name, "padrao", "vem do nome do arquivo; não o mude depois de rodar")
+    draft.explain(
+        "id_fonte", name, "padrao", "vem do cliente ou do nome do arquivo; não o mude depois de rodar"
+    )
     if CURRENCY not in draft.fields:
         reason = "nenhuma coluna diz a moeda; para outra, use constantes.moeda"
         draft.explain("constantes.moeda", "BRL", "padrao", reason)
@@ -119,7 +122,10 @@ def _by_model(model: Model, path: Path, draft: Draft, before: Trial) -> tuple[Dr
 
 
 def _source_id(path: Path, client: str | None) -> str:
-    """The name's digits are a date or a CPF, so they go. Each client's statements need their own source."""
-    words = re.findall(r"[a-z]+", unaccented(path.name.partition(".")[0])) or ["eventos"]
-    own = re.sub(r"\W", "", client or "")
-    return "_".join([*words, own[3:9] if len(own) > 8 and own.isdigit() else own])[-100:].strip("_")
+    """A client's is the one that `run --client` uses. A name's digits are a date or a CPF, so they go."""
+    if client:
+        try:
+            return str(lone_source("", None, client, "client")["id_fonte"])
+        except UsageError:  # it is no CPF or CNPJ
+            return f"{LONE_SOURCE}-{printable(client).strip()}"[:100]
+    return "_".join(re.findall(r"[a-z]+", unaccented(path.name.partition(".")[0])) or ["eventos"])[-100:]

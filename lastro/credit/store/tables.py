@@ -235,7 +235,7 @@ updates = sa.Table(
     sa.Column("reply_record", sa.Text),
     sa.Column("closed_at", Instant),
     sa.Column("of_stage", sa.Boolean),  # true or null: `event_id` is a change of stage
-    sa.Column("reverses", sa.BigInteger),  # the one update that this compensates
+    sa.Column("reverses", sa.BigInteger),  # the first of the updates that this compensates
     _partial_index("ix_credit_updates_reverses", "reverses", where="reverses IS NOT NULL"),
     _partial_index("ix_credit_updates_open", "destination", "client", "event_id", where="closed_at IS NULL"),
 )

@@ -58,7 +58,9 @@ async def start_run(
     if unknown := sorted(request.query_params.keys() - {"until", "dry_run"}):
         raise UsageError(f"query: {quote(unknown[0])} is unknown; the options are until and dry_run")
     settings, job_id = service.settings, str(uuid.uuid4())
-    options = {"until": parse_time(until, "until", end_of_day=True) if until else None, "dry_run": dry_run}
+    if until:
+        parse_time(until, "until")  # the run reads it again, in its sources' zone
+    options = {"until": until or None, "dry_run": dry_run}
     if not key:
         service.lanes["credit"].require_room()
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):

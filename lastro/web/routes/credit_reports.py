@@ -23,7 +23,6 @@ from lastro.core import staging
 from lastro.core.database import reading
 from lastro.core.errors import UsageError
 from lastro.core.settings import Settings
-from lastro.core.times import parse_time
 from lastro.credit import explain, reports
 from lastro.credit.store import fixes, pending, portfolio, runs, sources, trail
 from lastro.web.replies import Json, new_router
@@ -67,12 +66,11 @@ def read_history(id: RecordId, service: Served, limit: Limit = 50, timezone: str
 @router.get("/records/{id}/explanation", response_model=Explicacao)
 def read_explanation(id: RecordId, service: Served, at: str | None = None, limit: Limit = 200) -> Json:
     """The balances of the record's client, event by event: the latest `limit` steps dated up to `at`."""
-    moment = parse_time(at, "at", end_of_day=True) if at else None
     with reading(service.settings) as connection:
         trail.hold_still(connection)
         if not (client := portfolio.owner(connection, id)):
             raise HTTPException(404, "id: no record has it")
-        return Json(explain.explanation(connection, client, moment, limit))
+        return Json(explain.explanation(connection, client, at or None, limit))
 
 
 @router.get("/pending", response_model=PaginaPendencias)

@@ -6,9 +6,9 @@ import { counted, moment } from "../core/format.js";
 import { button, card, openDialog, runLink } from "../ui/parts.js";
 import { empty, remote } from "../ui/states.js";
 import { runView, stateBadge } from "./run.js";
-import { withoutPreviews } from "./undo.js";
 
 const LATEST = 20;
+const withoutPreviews = (runs) => runs.filter((run) => !(run.desfaz && run.simulacao));
 
 function openRun(run, follow) {
   const visit = new AbortController();
@@ -19,6 +19,7 @@ function openRun(run, follow) {
 function line(run, follow) {
   const facts = [
     run.desfaz && "Reversão",
+    run.simulacao && "Simulação",
     run.fontes.join(", "),
     run.total_eventos != null && counted(run.total_eventos, "linha"),
     run.falhas > 0 && counted(run.falhas, "falha"),

@@ -10,19 +10,8 @@ import { table } from "../ui/table.js";
 import { hasEnded, SECONDS_BETWEEN_LOOKS } from "./labels.js";
 import { accountsOf, remarks } from "./reconciliation.js";
 
-const isDry = new Map();
-
-/** The list of runs does not tell an undo's dry run from the undo, and its own page does. */
-export async function withoutPreviews(runs) {
-  for (const { id_execucao: id } of runs.filter((run) => run.desfaz && !isDry.has(run.id_execucao))) {
-    isDry.set(id, (await get(`credit/runs/${encodeURIComponent(id)}`)).resultado?.simulacao);
-  }
-  return runs.filter((run) => !isDry.get(run.id_execucao));
-}
-
 async function rehearse(path, signal) {
   let run = await post(`${path}?dry_run=true`, {});
-  isDry.set(run.id_execucao, true);
   await poll(async () => !hasEnded((run = await get(`credit/runs/${run.id_execucao}`))), SECONDS_BETWEEN_LOOKS, signal);
   return run;
 }
