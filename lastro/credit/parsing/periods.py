@@ -18,19 +18,20 @@ _END = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})(?:/([0-9]{1,2})|[-/ ](?:de )?([^\W\d]{3,9})\.?)")
+_LOOK_BACK = timedelta(days=334)  # a day just past the title's date must not go back a year
 
 Period = tuple[date, date]
 
 
 def period_in(titles: Iterable[str]) -> Period | None:
-    """With no period, the year that ends on the latest day that the file is due or was issued."""
+    """With no period, the eleven months that end on the latest day that the file is due or was issued."""
     text = "\n".join(titles)
     with suppress(ValueError, OverflowError):
         if found := _PERIOD.search(text):
             parts = list(map(int, found.groups()))
             return date(*parts[2::-1]), date(*parts[:2:-1])
         if ends := [date(*map(int, parts[::-1])) for parts in _END.findall(text)]:
-            return max(ends) - timedelta(days=364), max(ends)
+            return max(ends) - _LOOK_BACK, max(ends)
     return None
 
 

@@ -301,11 +301,12 @@ def test_a_statement_cut_inside_its_last_amount_does_not_post_it(cut):
     assert (loaded.moves, list(loaded.rejected)) == ([-1000], [4])
 
 
-def test_a_date_with_no_year_falls_in_the_year_before_the_bill_is_due():
+def test_a_date_with_no_year_falls_in_the_months_before_the_bill_is_due():
     loaded = load_statement(
-        "Fatura\nVencimento:;10/01/2026\nData;Descrição;Valor\n28 DEZ;a;1,00\n02/01;b;1,00\n"
+        "Fatura\nVencimento:;10/01/2026\nData;Descrição;Valor\n28 DEZ;a;1,00\n02/01;b;1,00\n11/01;c;1,00\n"
     )
     assert [f"{from_micros(date):%F}" for date in loaded["date"]] == ["2025-12-28", "2026-01-02"]
+    assert list(loaded.rejected) == [6]
 
 
 def test_a_shop_named_total_is_a_purchase_in_an_ofx_too():
