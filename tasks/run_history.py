@@ -20,7 +20,7 @@ from lastro.core.masking import mask
 from lastro.core.times import now
 
 FLOWS = (
-    *("credit-update", "credit-backfill", "credit-replay", "credit-fix", "credit-schedule"),
+    *("credit-update", "credit-backfill", "credit-replay", "credit-fix", "credit-undo", "credit-schedule"),
     *("market-research", "market-research-batch", "market-watchlist"),
     *("browser-session", "ledger-entry", "lastro-clean-up", "lastro-alerts"),
 )

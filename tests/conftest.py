@@ -53,12 +53,16 @@ def pytest_configure(config):
     gc.set_threshold(200_000)
     config.addinivalue_line("markers", "no_shortcuts: run every migration and every check afresh")
     config.addinivalue_line("markers", "alternate_stores: share the cases between the two databases")
+    config.addinivalue_line("markers", "slow: run only with LASTRO_TEST_SLOW=1")
     scheduling.use_groups(config)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("every_store") and (spare := scheduling.spare_cases(items)):
+    spare = set() if config.getoption("every_store") else scheduling.spare_cases(items)
+    if not os.environ.get("LASTRO_TEST_SLOW"):
+        spare |= {item for item in items if item.get_closest_marker("slow")}
+    if spare:
         config.hook.pytest_deselected(items=list(spare))
         items[:] = [item for item in items if item not in spare]
     scheduling.arrange(items)

@@ -38,7 +38,8 @@ def recurring(connection: sa.Connection, uploads: Path) -> list[Any]:
         is_glob = glob.has_magic(pattern) and not path.is_file()
         return bool(source.path or is_glob) and not path.is_relative_to(uploads)
 
-    return list(filter(recurs, connection.execute(sa.select(sources).where(sources.c.kind != "inline"))))
+    query = sa.select(sources).where(sources.c.kind != "inline").order_by(sources.c.id)
+    return list(filter(recurs, connection.execute(query)))
 
 
 @dataclass

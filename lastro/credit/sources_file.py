@@ -142,12 +142,12 @@ def _lone_file(path: Path, source: str | None, client: str | None, head: str) ->
     except UnreadableError as error:
         hint = '; as a sources file, it lacks the key "fontes"' if head.lstrip().startswith("{") else ""
         raise UnreadableError(f"{error}{hint}") from None
-    if first and client is not None and _names_several_clients(first):
+    if first and client is not None and names_several_clients(first):
         raise UsageError("--client: this file names its own clients; run it without --client")
     return SourcesFile(document, path.parent, lone=True)
 
 
-def _names_several_clients(rows: pa.Table) -> bool:
+def names_several_clients(rows: pa.Table) -> bool:
     """On a statement, a column of CPFs has the other side of each transfer."""
     clients, _ = parse_clients(Layout(Mapeamento()).column(rows, "identificador_cliente"), "cpf_cnpj_estrito")
     return raw.KIND not in rows.column_names and len(clients.values.drop_null().unique()) > 1

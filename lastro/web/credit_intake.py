@@ -66,8 +66,17 @@ def from_form(settings: Settings, form: Form) -> dict[str, Any]:
     document = documents[0] if documents else _plain_document(source, client)
     lone = not (documents or client)
     given = _checked(settings, sources_file.confine(document, form.folder, lone=lone), names)
+    if client:
+        _require_statements(form.folder, names, Layout(sources_file.validate(document, "cliente").fontes[0]))
     uploads.flush(form.folder)
     return given
+
+
+def _require_statements(folder: Path, names: set[str], layout: Layout) -> None:
+    for name in sorted(names):
+        with closing(read_file(folder / name, layout, 1000)) as batches:
+            if (first := next(batches, None)) and sources_file.names_several_clients(first):
+                raise UsageError(f"cliente: {name} names its own clients; send it without this field")
 
 
 def _as_sources_file(path: Path) -> str | None:

@@ -152,7 +152,9 @@ def test_reading_commands_import_neither_prefect_nor_great_expectations(lastro, 
 def test_records_are_exact_in_json_and_stay_text_in_a_spreadsheet_and_a_terminal(call, desk):
     rows = [row("-0.10", cpf="=SUM(A1)"), row("1", cpf="[bold]x[/bold]"), row("2", cpf=CAIO)]
     desk.run(inline_source(rows, tipo_identificador="livre"))
-    assert "'=SUM(A1),BRL,-0.10,0.00,,0,0,0" in call("credit", "records", "--csv").stdout.splitlines()
+    assert (
+        "'=SUM(A1),BRL,-0.10,0.00,,0,0,0,0,1,0.00" in call("credit", "records", "--csv").stdout.splitlines()
+    )
     assert "[bold]x[/bold]" in call("credit", "records").stdout
     for spelling in ("012.345.678-90", "1234567890"):
         assert '"saldo":2.00' in call("credit", "records", "--json", "--client", spelling).stdout

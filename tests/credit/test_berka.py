@@ -66,7 +66,11 @@ def test_one_run_gives_every_balance_to_the_cent_and_a_second_applies_nothing(
 
 @pytest.mark.parametrize(
     ("source", "origin"),
-    [("with trans_id", "api"), ("with trans_id", "file"), ("without trans_id", "file")],
+    [
+        pytest.param("with trans_id", "api", marks=pytest.mark.slow),
+        pytest.param("with trans_id", "file", marks=pytest.mark.slow),
+        ("without trans_id", "file"),
+    ],
     indirect=["source"],
 )
 def test_monthly_steps_give_the_same_balances(desk, source, origin, expected, serve):

@@ -20,6 +20,8 @@ from tests.support.office import CAIO, api_source, inline_source, parts, row
 from tests.support.servers import DROP, CreditSystem, EventsApi, Response
 from tests.support.services import wait_until
 
+pytestmark = pytest.mark.alternate_stores
+
 
 def at(clock, name, amount="100", **more):
     stamp = f"2025-12-01T{clock}" + ("" if "-" in clock else "Z")

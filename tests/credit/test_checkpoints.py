@@ -15,6 +15,8 @@ from tests.support.office import Office, api_source, file_source, inline_source,
 from tests.support.servers import CreditSystem, EventsApi
 from tests.support.services import wait_until
 
+pytestmark = pytest.mark.alternate_stores
+
 
 def utc(day, hour=0):
     return datetime(2025, 12, day, hour, tzinfo=UTC)

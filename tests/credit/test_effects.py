@@ -8,6 +8,8 @@ import pytest
 from lastro.core.errors import StoreError
 from tests.support.office import ANA, BIA, CAIO, file_source, parts, row
 
+pytestmark = pytest.mark.alternate_stores
+
 EFFECTS = {
     "pagamento": (-10, 10),
     "estorno_pagamento": (10, -10),
@@ -53,7 +55,6 @@ def test_each_currency_has_its_own_record(office):
 
 
 @pytest.mark.parametrize("days", list(permutations([1, 2, 3])))
-@pytest.mark.alternate_stores
 def test_the_latest_limit_by_date_wins_whatever_the_order_of_arrival(office, days):
     changed = []
     for day in days:

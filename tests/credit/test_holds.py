@@ -6,6 +6,8 @@ from lastro.credit.discard import discard
 from tests.support.office import ANA, BIA, api_source, file_source, inline_source, parts, row
 from tests.support.servers import EventsApi
 
+pytestmark = pytest.mark.alternate_stores
+
 FIRST, LAST = row("1", data="2025-12-01"), row("2", data="2025-12-09")
 
 
@@ -28,7 +30,6 @@ def test_a_changed_file_that_lost_an_applied_row_is_held_with_the_reason(office)
 
 
 @pytest.mark.parametrize(("how", "balance"), [("replace", 113), ("append", 213)])
-@pytest.mark.alternate_stores
 def test_replace_reverses_and_reposts_and_append_only_adds(office, how, balance):
     edited_file(office)
     assert office.replay(**{how: True}).ok
@@ -98,7 +99,6 @@ def test_a_replay_that_releases_nothing_fails_for_a_hold_whose_file_is_gone(offi
 
 
 @pytest.mark.parametrize("discarded", [False, True])
-@pytest.mark.alternate_stores
 def test_a_copy_of_a_held_or_discarded_version_adds_nothing(office, discarded):
     edited_file(office)
     if discarded:
@@ -157,7 +157,6 @@ def test_an_emptied_file_does_not_erase_what_its_next_version_is_compared_with(o
 
 
 @pytest.mark.parametrize("date", ["2025-12-01", "2025-12-20"])
-@pytest.mark.alternate_stores
 def test_a_reference_that_moved_to_another_client_is_held(office, date):
     office.write("a.csv", row(ref="1"))
     office.run()
@@ -182,7 +181,6 @@ def test_inline_rows_are_held_as_a_file_is(office):
         ({"tipos": {"compra": "ignorar"}}, 0),
     ],
 )
-@pytest.mark.alternate_stores
 def test_a_new_mapping_or_zone_that_changes_applied_events_is_held(office, reference, change, replaced):
     office.write("a.csv", row(**reference))
     office.run()
@@ -208,7 +206,6 @@ def test_a_new_zone_is_held_on_a_new_file_that_overlaps_the_old(office):
 
 
 @pytest.mark.parametrize(("how", "balance"), [("replace", 100), ("append", 200)])
-@pytest.mark.alternate_stores
 def test_an_api_under_a_new_zone_is_held_and_keeps_its_checkpoint(office, serve, how, balance):
     api = serve(EventsApi([row()]))
     first = office.run(api_source(api), until="2025-12-02")

@@ -7,6 +7,8 @@ import pytest
 from tests.support.office import ANA, BIA, api_source, file_source, parts, row
 from tests.support.servers import EventsApi
 
+pytestmark = pytest.mark.alternate_stores
+
 T1, T2, T3 = (f"2025-12-0{day}T12:00:00Z" for day in (2, 3, 4))
 AT_TEN = "2025-12-01T10:00:00Z"
 
@@ -43,7 +45,6 @@ def test_a_version_may_change_type_and_currency(office):
         (row(status="confirmado"), row(status="cancelado"), 0),
     ],
 )
-@pytest.mark.alternate_stores
 def test_versions_order_by_updated_at_then_status_whatever_their_arrival(
     office, older, newer, balance, order
 ):
@@ -135,7 +136,6 @@ def test_without_a_reference_any_other_value_is_another_event(desk, other):
         (row(saldo="900"), row(saldo="900"), "distintas", 200),
     ],
 )
-@pytest.mark.alternate_stores
 def test_equal_rows_are_duplicates_only_with_a_time_or_the_same_running_balance(
     office, first, second, setting, balance
 ):
@@ -171,7 +171,6 @@ def test_an_unreferenced_event_moves_from_pending_to_confirmed_to_cancelled(offi
 
 
 @pytest.mark.parametrize("arrival", [("banco", "erp"), ("erp", "banco"), ("both",)])
-@pytest.mark.alternate_stores
 def test_sources_in_one_group_count_a_payment_once_and_the_first_listed_wins(office, arrival):
     amounts = {"banco": "100.00", "erp": "100.01"}
     sources = [file_source(f"{name}*.csv", name, grupo_referencia="pix") for name in amounts]
@@ -201,7 +200,6 @@ def test_a_row_that_a_new_mapping_brings_in_does_not_undo_its_later_correction(o
 
 @pytest.mark.parametrize("change", [{"timezone": "UTC"}, {"grupo_referencia": "pix"}])
 @pytest.mark.parametrize("grown", [False, True])
-@pytest.mark.alternate_stores
 def test_files_that_are_replaced_under_a_new_mapping_keep_their_order(office, change, grown):
     office.write("dia1.csv", row("100", ref="1"), row("1", ref="2"))
     office.run()
@@ -217,7 +215,6 @@ def test_files_that_are_replaced_under_a_new_mapping_keep_their_order(office, ch
 
 
 @pytest.mark.parametrize(("how", "balance"), [("replace", 110 + 2 + 7), ("append", 110 + 1 + 2 + 7)])
-@pytest.mark.alternate_stores
 def test_a_released_hold_does_not_undo_what_came_while_it_waited(office, how, balance):
     office.write("a.csv", row("100", ref="1"), row("1"), row("7", status="pendente"))
     office.run()

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import random
 import re
 from datetime import date, timedelta
@@ -290,7 +289,7 @@ def test_the_gate_has_settings_and_nothing_to_do_when_nothing_is_new(desk, monke
         desk.run()
 
 
-@pytest.mark.skipif(not os.environ.get("LASTRO_TEST_SLOW"), reason="set LASTRO_TEST_SLOW")
+@pytest.mark.slow
 @pytest.mark.parametrize("cumulative", [False, True])
 def test_no_month_of_berka_is_held_and_each_is_when_spoilt(desk, shared, cumulative):
     folder = shared / "data" / "credit" / "berka"

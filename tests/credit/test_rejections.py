@@ -13,6 +13,8 @@ from lastro.credit.stages.parse import gate
 from tests.support.office import ANA, api_source, file_source, inline_source, parts, row
 from tests.support.servers import EventsApi
 
+pytestmark = pytest.mark.alternate_stores
+
 GOOD = row("1")
 
 
@@ -40,7 +42,6 @@ def test_a_corrected_file_clears_its_rejection_under_any_name(desk, bad, name):
 
 
 @pytest.mark.parametrize("bad", [{"valor": "cem"}, {"data": "31/02/2025"}])
-@pytest.mark.alternate_stores
 def test_the_next_export_does_not_clear_a_row_that_it_never_corrected(office, bad):
     office.write("a.csv", GOOD, row() | bad)
     office.run()
@@ -70,7 +71,6 @@ def test_an_api_row_corrected_under_its_reference_clears_the_rejection(office, s
 
 
 @pytest.mark.parametrize("file_is_gone", [False, True])
-@pytest.mark.alternate_stores
 def test_replay_tries_rejected_rows_under_the_sources_file_as_it_is_now(office, file_is_gone):
     path = office.write("a.csv", GOOD, row(tipo="saque"))
     checkpoints = office.run().checkpoints
@@ -159,7 +159,6 @@ def test_a_lone_file_does_not_bring_in_its_sources_rejections_under_the_defaults
 
 
 @pytest.mark.parametrize("reference", [{}, {"ref": "1"}])
-@pytest.mark.alternate_stores
 def test_a_kept_row_is_still_separate_from_the_rows_that_it_came_with(office, serve, reference):
     api = EventsApi([row(tipo=label, **reference) for label in ("compra", "venda", "saque")])
     server = serve(api)
@@ -187,7 +186,6 @@ def test_the_purchase_does_not_clear_the_rejected_fee_that_shares_its_reference(
         (row(status="confirmado"), row("cem", status="cancelado")),
     ],
 )
-@pytest.mark.alternate_stores
 def test_an_older_version_does_not_clear_the_rejection_of_a_newer(office, older, newer):
     office.write("a.csv", newer | {"ref": "1"})
     office.write("b.csv", older | {"ref": "1"})

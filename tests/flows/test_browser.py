@@ -29,10 +29,12 @@ def test_blocks_give_sites_and_secrets_and_the_server_keeps_evidence_but_nothing
         finally:
             Browser.delete("default")
     assert done.status == "verified", done.report
-    names = wait_until(
-        lambda: len(runs := kept("task_runs", done.run_id)) == 6 and {run["name"] for run in runs}
-    )
-    assert names == {"planner", "router BROWSER_NAVIGATE", "router BROWSER_TYPE", "reporter"}
+
+    def completed():  # a task run gets its name when it starts
+        return [run["name"] for run in kept("task_runs", done.run_id) if run["state_type"] == "COMPLETED"]
+
+    wait_until(lambda: len(completed()) == 6)
+    assert set(completed()) == {"planner", "router BROWSER_NAVIGATE", "router BROWSER_TYPE", "reporter"}
     artifact = kept("artifacts", done.run_id)[0]["data"]
     assert (artifact.count("data:image/png"), "[a](b)" in artifact) == (3, False)
     assert done.results[-1].files[-1].sha256 in artifact

@@ -23,15 +23,15 @@ def arrange(items):
 
 
 def spare_cases(items):
-    """Of a test marked `alternate_stores`, each case runs on one database, and each database gets half."""
+    """Of tests marked `alternate_stores`, each case runs on one database, and each database gets half."""
     twins = defaultdict(lambda: defaultdict(list))
     for item in items:
-        if item.get_closest_marker("alternate_stores"):
+        if item.get_closest_marker("alternate_stores") and "new_store" in item.fixturenames:
             twins[item.function][item.callspec.params["new_store"]].append(item)
     return {
-        pair[1 - case.bit_count() % 2]  # like a chessboard, so that the database follows no parameter
-        for stores in twins.values()
-        if len(stores["sqlite"]) == len(stores["postgresql"]) > 1
+        pair[(test + case.bit_count()) % 2]  # like a chessboard, so that the database follows no parameter
+        for test, stores in enumerate(twins.values(), 1)
+        if len(stores["sqlite"]) == len(stores["postgresql"])
         for case, pair in enumerate(zip(stores["sqlite"], stores["postgresql"], strict=True))
     }
 

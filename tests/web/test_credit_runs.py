@@ -15,7 +15,7 @@ from lastro.credit import reports, request, sources_file
 from lastro.service.uploads import remove_old_uploads
 from lastro.web import credit_intake, credit_runs, forms
 from tests.support.api import api_on_loopback
-from tests.support.office import ANA, api_source, file_source, inline_source, parts, row, run_stages
+from tests.support.office import ANA, BIA, api_source, file_source, inline_source, parts, row, run_stages
 from tests.support.servers import Response
 from tests.support.services import wait_until
 
@@ -287,3 +287,10 @@ def test_a_statement_is_uploaded_for_a_client_first_loaded_by_hand(prefect, api,
     assert upload(api, files, {"cliente": "Ana"}).json()["campo"] == "cliente"
     run = ended(api, upload(api, files, {"cliente": "529.982.247-25"}))
     assert (run["estado"], run["fontes"], desk.balance()) == ("concluida", ["avulso-982247"], 6)
+
+
+def test_a_file_that_names_its_clients_is_not_given_to_one():
+    content = csv("1.00") + f"{BIA},2025-12-01,compra,2.00,2\n".encode()
+    with api_on_loopback() as api:
+        reply = upload(api, [("a.csv", content)], {"cliente": ANA})
+    assert (reply.status_code, reply.json()["campo"]) == (422, "cliente")

@@ -32,7 +32,6 @@ from tests.support.serve import environment_for, lastro_serve, still_running
 from tests.support.servers import EventsApi, Response, serving
 from tests.support.services import BIN, api, background, free_port, prefect_server, wait_until
 
-slow = pytest.mark.skipif(not os.environ.get("LASTRO_TEST_SLOW"), reason="set LASTRO_TEST_SLOW=1")
 PATIENCE = 180
 VARYING = re.compile(  # paths, times, durations, and the age of a figure with the padding of its column
     r"\S*/home/\S*|[\d-]{10}T[\d:.]+Z|\d\d:\d\d(:\d\d)?|(, há )?[\d.,]+ ?(m?s|min)\b|"
@@ -313,7 +312,7 @@ def test_saving_a_sources_file_starts_hourly_runs_that_go_on_from_their_checkpoi
     assert runs(served, "credit-schedule", "CANCELLED"), "a run that came due during another was not skipped"
 
 
-@slow
+@pytest.mark.slow
 @pytest.mark.usefixtures("installed_chromium")
 def test_the_four_deployments_start_from_their_forms(served, desk):
     sources = desk.sources(inline_source([row("12.34")], "form"))
@@ -349,7 +348,7 @@ def test_after_sigterm_no_process_is_left_and_no_run_is_running(served, tmp_path
     assert not any(secret in written for secret in (served.token, served.password))
 
 
-@slow
+@pytest.mark.slow
 @pytest.mark.usefixtures("installed_chromium")
 def test_a_command_prints_the_same_with_a_service_and_without(tmp_path, desk):
     with (
@@ -367,7 +366,7 @@ def test_a_command_prints_the_same_with_a_service_and_without(tmp_path, desk):
     ]
 
 
-@slow
+@pytest.mark.slow
 def test_with_another_prefect_server_a_message_outlives_its_outage_and_a_restart(home, tmp_path):
     payload = {"objetivo": "uber 20", "parametros": {"userId": "ana"}, "callback_esperado": False}
     message = {"message_id": "1", "remetente": "a", "destinatario": "agente_lancador", "payload": payload}
@@ -390,7 +389,7 @@ def test_with_another_prefect_server_a_message_outlives_its_outage_and_a_restart
     assert [entry["valor"] for entry in entries] == [20]
 
 
-@slow
+@pytest.mark.slow
 def test_after_kill_9_nothing_is_left_and_the_next_start_keeps_the_users_edits(home, tmp_path, desk):
     with source_that_hangs(tmp_path) as (hanging, source), lastro_serve(home, "--watch", "vale3") as first:
         wait_until(lambda: "research-watchlist" in active_schedules(first))
@@ -432,7 +431,7 @@ def test_after_kill_9_nothing_is_left_and_the_next_start_keeps_the_users_edits(h
         assert not [at for at in due if restarted < at < restarted + timedelta(seconds=5)]
 
 
-@slow
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
 def test_a_signal_during_the_start_leaves_nothing(home, tmp_path, number):
     command, output = [BIN / "lastro", "serve", "--port", "0", "--prefect-port", "0"], tmp_path / "output"

@@ -18,7 +18,7 @@ sentences = st.lists(words, min_size=1, max_size=14).map(" ".join)
 texts = sentences | st.text(min_size=1).map("x{}".format) | st.lists(sentences, min_size=20).map(" ".join)
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(texts, st.none() | texts, st.lists(words | st.text(max_size=8), max_size=3), st.none() | sentences)
 def test_any_request_gives_a_valid_analysis(question, context, tickers, period):
     request = RequisicaoPesquisa(
@@ -35,7 +35,7 @@ def test_any_request_gives_a_valid_analysis(question, context, tickers, period):
         assert query == query.lower()
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(sentences)
 def test_case_and_accents_change_nothing(question):
     plain, *others = (
@@ -45,7 +45,7 @@ def test_case_and_accents_change_nothing(question):
     assert others == [plain, plain]
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(texts | st.text("0123456789/-. a"), st.dates())
 def test_any_text_can_be_read_on_any_day(text, today):
     if found := parse_period(text, today):

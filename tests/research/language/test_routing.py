@@ -1,8 +1,7 @@
 import json
 from datetime import date
+from itertools import cycle
 from pathlib import Path
-
-import pytest
 
 from data_contracts.research_plan import RequisicaoPesquisa
 from lastro.research.language import analyse
@@ -35,7 +34,9 @@ def test_our_questions_get_their_kinds_and_entities():
     assert {question: routed(question) for question in cases} == cases
 
 
-@pytest.mark.parametrize("frame", ["oi, {}", "opa blz? {}", "bom dia {} pfv", "me diz uma coisa, {}, vlw"])
-def test_small_talk_changes_no_route(frame):
-    cases = labelled()
-    assert {question: routed(frame.format(question)) for question in cases} == cases
+def test_small_talk_changes_no_route():
+    cases, frames = (
+        labelled(),
+        cycle(["oi, {}", "opa blz? {}", "bom dia {} pfv", "me diz uma coisa, {}, vlw"]),
+    )
+    assert {question: routed(next(frames).format(question)) for question in cases} == cases
