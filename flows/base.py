@@ -8,17 +8,18 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
 
 import httpx
 from filelock import FileLock
-from prefect import Flow
-from prefect.artifacts import create_markdown_artifact
+from prefect import Flow, get_client
+from prefect.client.schemas.actions import ArtifactCreate
 from prefect.context import SyncClientContext
 from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from lastro.core import progress, serving
+from lastro.core import afterwards, progress, serving
 from lastro.core.errors import LastroError
 from lastro.core.masking import mask
 from lastro.core.times import now
@@ -99,8 +100,17 @@ def _between_turns(fn: Callable[P, R]) -> Callable[P, R]:
 
 
 def leave_artifact(key: str, markdown: str, description: str) -> None:
-    with _server_turns:
-        create_markdown_artifact(markdown, key, description)
+    """In the service it is sent after the reply, which it would delay by a fifth."""
+    run, url = UUID(flow_run.get_id()), get_current_settings().api.url
+    artifact = ArtifactCreate(
+        type="markdown", key=key, description=description, data=markdown, flow_run_id=run
+    )
+
+    def send() -> None:
+        with _server_turns, _client_for(url):
+            get_client(sync_client=True).create_artifact(artifact)
+
+    afterwards.do(send)
 
 
 def lastro_flow(name: str, *, threads: int = 8) -> Callable[[Callable[P, R]], Flow[P, R]]:

@@ -3,16 +3,19 @@
 import asyncio
 import contextlib
 import itertools
+import logging
 import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from lastro.core import afterwards
 from lastro.core.errors import BusyError, StoppingError
 
 T = TypeVar("T")
 NORMAL = 2
+_log = logging.getLogger("lastro.web")
 
 
 class Lane:
@@ -75,13 +78,19 @@ class Lane:
             if self._is_closed:
                 return self._refuse(future)
             self.running += 1
+        chores: list[afterwards.Chore] = []
         try:
             if future.set_running_or_notify_cancel():
-                future.set_result(work())
+                with afterwards.collecting(chores):
+                    future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
-        finally:
-            with self._changed:
-                self.running -= 1
-                self._changed.notify_all()
+        for chore in chores:
+            try:
+                chore()
+            except Exception as error:
+                _log.warning("a %s request was answered, and what follows it failed: %r", self.name, error)
+        with self._changed:
+            self.running -= 1
+            self._changed.notify_all()
         return None
