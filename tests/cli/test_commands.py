@@ -33,6 +33,7 @@ def test_the_demo_runs_on_a_fresh_machine_and_leaves_the_store_empty(lastro, des
     assert (desk.records(), (home / "prefect" / "prefect.db").exists()) == ([], True)
 
 
+@pytest.mark.slow
 def test_a_temporary_server_that_does_not_start_is_one_clear_line(lastro):
     fresh = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
     fresh["PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS"] = "0"

@@ -44,7 +44,7 @@ def exports(rng):
     return files, owed
 
 
-@pytest.mark.parametrize("seed", [22, 29, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, 1))])
+@pytest.mark.parametrize("seed", [22, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, 1, 29))])
 def test_backfills_replays_and_new_mappings_lose_and_double_nothing(desk, serve, seed):
     rng, receiver = random.Random(seed), CreditSystem()
     destination = {"tipo": "api", "url": serve(receiver).url}

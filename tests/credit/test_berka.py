@@ -81,7 +81,9 @@ def test_monthly_steps_give_the_same_balances(desk, source, origin, expected, se
 
 
 @pytest.mark.parametrize(
-    ("new_store", "source"), [("sqlite", "without trans_id"), ("postgresql", "with trans_id")], indirect=True
+    ("new_store", "source"),
+    [pytest.param("sqlite", "without trans_id", marks=pytest.mark.slow), ("postgresql", "with trans_id")],
+    indirect=True,
 )
 def test_small_batches_and_a_credit_api_give_the_same_balances(office, source, expected, serve, monkeypatch):
     monkeypatch.setenv("LASTRO_BATCH_ROWS", "12000")

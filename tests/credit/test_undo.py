@@ -233,7 +233,7 @@ def any_row(rng, reference):
     )
 
 
-@pytest.mark.parametrize(("seed", "batch"), [(0, "1000"), (1, "25")])
+@pytest.mark.parametrize(("seed", "batch"), [(0, "1000"), pytest.param(1, "25", marks=pytest.mark.slow)])
 def test_undoing_runs_from_the_last_retraces_every_state(desk, receiver, seed, batch, monkeypatch):
     monkeypatch.setenv("LASTRO_BATCH_ROWS", batch)
     rng, states, runs = random.Random(seed), [], []

@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from lastro.core.staging import stage
 from tests.conftest import ROOT
 from tests.support.office import inline_source, row
@@ -15,6 +17,7 @@ def command(*arguments):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_the_deployments_run_on_a_work_pool_with_staged_input(desk, prefect, market, kept):
     """One test for all of them, since each of Prefect's commands takes seconds to start."""
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pytest
 
-_SLOW_FIRST = ("tests/browser/test_", "tests/credit/test_", "tests/research/test_")
+_SLOW_FIRST = ("tests/browser/test_", "tests/web/test_serve", "tests/credit/test_", "tests/research/test_")
 
 
 def use_groups(config):

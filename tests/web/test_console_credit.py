@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from lastro.credit import request
@@ -85,6 +86,7 @@ def test_markup_is_text_and_a_phone_holds_the_page(desk, console):
     console.fits()
 
 
+@pytest.mark.slow
 def test_each_kind_of_hold_has_its_own_release_and_a_row_can_be_discarded(prefect, desk, console):
     def daily(amount, first, count):
         days = (date(2025, 1, 1) + timedelta(first + number // 10) for number in range(count))
@@ -208,6 +210,7 @@ def cnab(*records):
     return "".join(lines)
 
 
+@pytest.mark.slow
 def test_a_statement_and_a_bank_return_run_once_their_clients_are_named(prefect, desk, console):
     files = {
         "extrato.ofx": OFX,

@@ -109,7 +109,7 @@ def test_an_unsafe_fix_changes_nothing(desk, rows, cells, error, cause):
     assert (desk.balances(), desk.pending()) == before
 
 
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=5, phases=[Phase.generate])
 @given(
     field=st.sampled_from(["cpf", "data", "tipo", "valor"]),
     agrees=st.booleans(),

@@ -90,6 +90,7 @@ def test_a_hung_probe_fails_and_is_not_started_twice(monkeypatch):
     assert started == [1]
 
 
+@pytest.mark.slow
 def test_the_watch_outlives_a_prefect_that_is_down_and_ends_with_the_service(api):
     def watch():
         with temporary_settings({PREFECT_API_URL: f"http://127.0.0.1:{services.free_port()}/api"}):

@@ -14,6 +14,8 @@ from lastro.credit.store.tables import updates
 from tests.support.office import ANA, BIA, CAIO, inline_source, parts, row
 from tests.support.servers import DROP, CreditSystem, Response, in_turn, serving
 
+pytestmark = pytest.mark.alternate_stores
+
 singly_and_in_batches = pytest.mark.parametrize("lote", [None, 10])
 TWO_OF_ANA = row("1"), row("2", data="2025-12-02")
 
