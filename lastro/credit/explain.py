@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import accumulate, groupby
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -69,7 +68,7 @@ def explanation(
                 total_pago=money(sum(row.paid_change for row, *_ in steps)),
                 limite=_limit(history, client, currency, end),
                 dias_atraso=days,
-                estagio=int(lateness.stage(np.array([days]))[0]),
+                estagio=lateness.stage_at(days),
                 valor_em_atraso=money(int(open_.loc[open_["days"] > 0, "unpaid"].sum())),
                 atraso_em=as_of,
                 omitidos=omitted,

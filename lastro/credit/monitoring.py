@@ -1,7 +1,6 @@
 """What the service watches of credit: its runs, its holds, and when each source last had news."""
 
 import glob
-import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +11,7 @@ import sqlalchemy as sa
 
 from lastro.core.figures import Outcomes
 from lastro.credit.store.reads import HELD
+from lastro.credit.store.sources import config_of
 from lastro.credit.store.tables import events, reads, runs, sources
 
 
@@ -33,7 +33,7 @@ def recurring(connection: sa.Connection, uploads: Path) -> list[Any]:
     def recurs(source: Any) -> bool:
         if source.kind != "arquivo":
             return True
-        pattern = json.loads(source.document)["fontes"][0]["endpoint_ou_url"]
+        pattern = config_of(source)["endpoint_ou_url"]
         path = Path(source.folder, pattern)
         is_glob = glob.has_magic(pattern) and not path.is_file()
         return bool(source.path or is_glob) and not path.is_relative_to(uploads)

@@ -27,6 +27,10 @@ def stage(days_late: Numbers) -> Numbers:
     return 1 + np.searchsorted(LAST_DAYS, days_late).astype(np.int64)
 
 
+def stage_at(days_late: int) -> int:
+    return int(stage(np.array([days_late]))[0])
+
+
 def days_since(dates: "pd.Series[int]", sources: "pd.Series[str]", as_of: int, zones: Zones) -> Numbers:
     """Whole calendar days from each date to `as_of`, in its source's zone. Zero for a later date."""
     days = np.zeros(len(dates), np.int64)

@@ -1,10 +1,10 @@
 """The rule by which a version moved its record, in words for the analyst."""
 
-from decimal import Decimal
 from typing import Any
 
 from data_contracts.base import money
 from data_contracts.credit_explanation import Situacao
+from lastro.core.text import brazilian_number
 from lastro.credit.model import CANCELLED, CONFIRMED, DUE, PENDING, WITHDRAWN
 
 _EFFECTS = {
@@ -55,8 +55,4 @@ def rule(version: Any, previous: Any, *, last: bool, by_undo: bool) -> str:
     if (previous.type, previous.amount) == (version.type, version.amount):
         return "nova versão com o mesmo valor: nada a lançar"
     difference = ": lança só a diferença" if version.balance_change else ""
-    return f"corrige {previous.type} de {_written(money(previous.amount))}{difference}; {effect}"
-
-
-def _written(amount: Decimal) -> str:
-    return f"{amount:,}".translate(str.maketrans(",.", ".,"))
+    return f"corrige {previous.type} de {brazilian_number(money(previous.amount), 2)}{difference}; {effect}"

@@ -1,8 +1,6 @@
 """The records as an analyst looks at them: searched, totalled, and one client's over time."""
 
 import operator
-import re
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -27,9 +25,9 @@ from lastro.core.errors import UsageError
 from lastro.core.masking import printable
 from lastro.core.times import from_micros
 from lastro.credit.rules.identity import keys_of
-from lastro.credit.rules.lateness import LAST_DAYS
+from lastro.credit.rules.lateness import LAST_DAYS, stage_at
 from lastro.credit.rules.wording import situation
-from lastro.credit.store.records import fields, spellings
+from lastro.credit.store.records import fields, spellings, unpunctuated
 from lastro.credit.store.tables import events, records
 from lastro.credit.store.trail import hold_still
 
@@ -58,7 +56,7 @@ def search(
     order = (-records.c.days_late, *_ORDER) if filters else _ORDER
     query = sa.select(records, *(column.label(None) for column in order)).where(*filters)
     if typed := printable(asked.client or "").strip():
-        bare = re.sub(r"[-./\s]", "", typed).upper() or typed
+        bare = unpunctuated(typed) or typed
         starts = (
             (records.c.client >= start) & (records.c.client < start + _LAST_CHARACTER)
             for start in {typed, bare}
@@ -98,7 +96,7 @@ def _total(currency: str, sums: dict[int, list[int]]) -> TotalCarteira:
             FaixaAtraso(
                 de=first,
                 ate=beyond and beyond - 1,
-                estagio=bisect_left(LAST_DAYS, first) + 1,
+                estagio=stage_at(first),
                 clientes=(parts := between(first, beyond))[0],
                 saldo=money(parts[1]),
                 valor_em_atraso=money(parts[2]),

@@ -72,9 +72,13 @@ def ids(connection: sa.Connection, clients: Sequence[str]) -> pd.DataFrame:
     return bulk.select(connection, query.where(bulk.among(connection, records.c.client, clients)))
 
 
+def unpunctuated(client: str) -> str:
+    return re.sub(r"[-./\s]", "", client).upper()
+
+
 def spellings(client: str) -> list[str]:
     """An id as typed, then as the CPF and the CNPJ that it may be without punctuation or zeros."""
-    bare = re.sub(r"[-./\s]", "", client).upper()
+    bare = unpunctuated(client)
     return list(dict.fromkeys([client, bare.zfill(11), bare.zfill(14)] if bare else [client]))
 
 

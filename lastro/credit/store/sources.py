@@ -22,11 +22,11 @@ def stored(connection: sa.Connection) -> dict[str, Any]:
 
 
 def zones(connection: sa.Connection) -> dict[str, str]:
-    return {name: _definition(row).get("timezone", DEFAULT_ZONE) for name, row in stored(connection).items()}
+    return {name: config_of(row).get("timezone", DEFAULT_ZONE) for name, row in stored(connection).items()}
 
 
 def groups(connection: sa.Connection) -> dict[str, str | None]:
-    return {name: _definition(row).get("grupo_referencia") for name, row in stored(connection).items()}
+    return {name: config_of(row).get("grupo_referencia") for name, row in stored(connection).items()}
 
 
 def addresses(connection: sa.Connection) -> dict[str, str]:
@@ -35,7 +35,7 @@ def addresses(connection: sa.Connection) -> dict[str, str]:
     return {name: kept["destino"].get("url") or kept["destino"]["bloco"] for name, kept in delivering.items()}
 
 
-def _definition(row: Any) -> dict[str, Any]:
+def config_of(row: Any) -> dict[str, Any]:
     (definition,) = loads(row.document)["fontes"]
     return dict(definition)
 

@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from data_contracts.ledger import MAX_INSTALMENTS
 from data_contracts.ledger_reading import Campo, Duvida, Motivo, Suposicao
+from lastro.core.text import brazilian_number
 from lastro.ledger.language.tokens import Token, at
 
 _CENT = Decimal("0.01")
@@ -31,7 +32,7 @@ class Price:
 
 
 def shown(value: Decimal) -> str:
-    return "R$ " + f"{value:,.2f}".translate(str.maketrans(",.", ".,"))
+    return "R$ " + brazilian_number(value, 2)
 
 
 def is_adjunct(amount: Token) -> bool:
