@@ -1,116 +1,92 @@
-"""Time and peak memory of `lastro credit run`, beside dlt on the same events.
+"""Time and peak memory of `lastro credit run`, beside dlt on the same events, and against the targets.
 
-    uv run python -m benchmarks.credit [--events N ...] [--repeat N] [--no-peer]
+    uv run python -m benchmarks.credit [CASE ...] [--events N] [--repeat N] [--peer PYTHON | --no-peer]
 
-Each figure is a whole process on a new store, with a Prefect server already running. A run whose
-balances, or whose row count for the peer, do not match the events ends the benchmark.
+csv, jsonl, api, postgres   N events into a new store, in turns with dlt
+duckdb                      dlt into DuckDB, which is another kind of store
+nothing-new, duplicates     runs that have nothing to apply
+no-server                   start-up with a temporary Prefect server
+tenfold, increment          10 N events, and then N / 100 more from an API
+tenfold-postgres, increment-postgres   the same on PostgreSQL, only if named
+
+Each figure is a whole process, with a Prefect server already running. Memory counts the processes that it
+starts, but not the Prefect or PostgreSQL server beside it. A wrong count or sum ends the benchmark.
 """
 
 import argparse
 import os
 import platform
-import sqlite3
-import subprocess
-import sys
 import tempfile
-import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 
-import psycopg
-
-from benchmarks.events import write_csv
+from benchmarks.credit_cases import CASES, FEW, ON_REQUEST, Bench
+from benchmarks.credit_tools import has_adbc, install_dlt
 from tests.support import services
 
-PEER = "dlt[sqlalchemy,parquet]==1.31.*"
+
+def seconds(runs):
+    return median(run.seconds for run in runs)
 
 
-def measure(command, environment):
-    """Wall seconds and peak resident MB of one process."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {command}")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def megabytes(runs):
+    return max(run.megabytes for run in runs)
 
 
-def expect(connection, query, value):
-    with closing(connection):
-        if (found := connection.execute(query).fetchone()[0]) != value:
-            sys.exit(f"{query} gave {found}, not {value}")
+def figures(runs):
+    times = sorted(run.seconds for run in runs)
+    spread = f" ({times[0]:.1f}-{times[-1]:.1f})" if len(runs) > 1 else ""
+    return f"{seconds(runs):.1f} s{spread}, {megabytes(runs):,.0f} MB"
 
 
-class Bench:
-    def __init__(self, folder, prefect, postgres, peer):
-        self.folder, self.prefect, self.postgres, self.peer = folder, prefect, postgres, peer
-
-    def round(self, events, count, total):
-        """Yields each case's name, time and memory."""
-        with tempfile.TemporaryDirectory(dir=self.folder) as home:
-            environment = {"LASTRO_HOME": home, "PREFECT_API_URL": self.prefect, "LASTRO_DATABASE_URL": ""}
-            run = [services.BIN / "lastro", "credit", "run", events, "--json"]
-            balances = "SELECT sum(balance) FROM credit_records"
-            yield "Lastro, SQLite", *measure(run, environment)
-            yield "Lastro, SQLite, file unchanged", *measure(run, environment)
-            copy = Path(home, "overlap.csv")
-            with events.open() as source, copy.open("w") as target:
-                target.writelines(source)
-                target.write("\n")
-            yield "Lastro, SQLite, all duplicates", *measure([*run[:3], copy, "--json"], environment)
-            expect(sqlite3.connect(f"{home}/lastro.db"), balances, total)
-            if self.postgres:
-                with psycopg.connect(f"{self.postgres}/postgres", autocommit=True) as admin:
-                    admin.execute("DROP DATABASE IF EXISTS bench")
-                    admin.execute("CREATE DATABASE bench")
-                url = f"{self.postgres}/bench"
-                yield "Lastro, PostgreSQL", *measure(run, environment | {"LASTRO_DATABASE_URL": url})
-                expect(psycopg.connect(url), balances, total)
-                with psycopg.connect(url, autocommit=True) as admin:  # or it would run during the next case
-                    admin.execute("VACUUM")
-                    admin.execute("CHECKPOINT")
-            if self.peer:
-                load = [self.peer, "-Wignore", Path(__file__).with_name("dlt_load.py"), events, home]
-                quiet = {
-                    "RUNTIME__DLTHUB_TELEMETRY": "false",
-                    "RUNTIME__LOG_LEVEL": "ERROR",
-                    "DLT_DATA_DIR": home,
-                }
-                yield "dlt, SQLite, load only", *measure(load, quiet)
-                expect(sqlite3.connect(f"{home}/dlt.db"), "SELECT count(*) FROM events", count)
-
-
-def install_peer(folder):
-    python = folder / "peer" / "bin" / "python"
-    subprocess.run(["uv", "venv", "-q", "--python", sys.executable, folder / "peer"], check=True)
-    subprocess.run(["uv", "pip", "install", "-q", "--compile-bytecode", "--python", python, PEER], check=True)
-    return python
+def line(row):
+    ratio, targets = row.theirs and seconds(row.ours) / seconds(row.theirs), {}
+    if row.ratio and ratio:
+        targets[f"ratio {row.ratio}"] = ratio <= row.ratio
+    if row.seconds:
+        targets[f"{row.seconds} s"] = seconds(row.ours) <= row.seconds
+    if row.megabytes:
+        targets[f"{row.megabytes:,} MB"] = megabytes(row.ours) <= row.megabytes
+    if row.imported_gx is not None:
+        targets["no Great Expectations"] = not row.imported_gx
+    verdicts = "; ".join(f"{name}: {'met' if met else '**missed**'}" for name, met in targets.items())
+    beside = (f"{row.beside}: {figures(row.theirs)}", f"{ratio:.2f}") if ratio else ("", "")
+    return f"| {' | '.join((row.work, figures(row.ours), *beside, verdicts))} |"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--events", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("cases", nargs="*", metavar="CASE", default=list(CASES))
+    parser.add_argument("--events", type=int, default=1_000_000)
+    parser.add_argument(
+        "--repeat", type=int, default=1, help="the median time and the highest peak are shown"
+    )
+    parser.add_argument("--peer", type=Path, help="a Python that has `PEER` of credit_tools.py installed")
     parser.add_argument("--no-peer", action="store_true")
-    options = parser.parse_args()
+    options, known = parser.parse_args(), CASES | ON_REQUEST
+    if unknown := set(options.cases) - set(known):
+        parser.error(f"no such case: {', '.join(unknown)}")
+    if options.events < 10 * FEW or options.repeat < 1:
+        parser.error(f"it takes at least {10 * FEW:,} events and one round")
+    needs_postgres = any("postgres" in name for name in options.cases)
+    if needs_postgres and not services.postgres_folder():
+        parser.error("install PostgreSQL's server programs, or name only the other cases")
+    if options.peer and needs_postgres and not has_adbc(options.peer):
+        parser.error("dlt is at its best on PostgreSQL with adbc-driver-postgresql, which --peer lacks")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        peer = None if options.no_peer else install_peer(folder)
+        peer = None if options.no_peer else options.peer or install_dlt(folder / "peer")
         prefect = stack.enter_context(services.prefect_server(folder / "prefect", services.free_port()))
-        postgres = services.postgres_folder() and stack.enter_context(services.postgres_server(durable=True))
-        bench = Bench(folder, prefect, postgres, peer)
+        postgres = needs_postgres and stack.enter_context(services.postgres_server(durable=True))
+        bench = Bench(stack, folder, prefect, postgres, peer, options.events, options.repeat)
+        with closing(bench.lastro()) as warming:
+            warming.run(bench.feed("csv", FEW))
         print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
-        print("| Events | Case | Median time | Range | Peak memory |\n|--:|---|--:|--:|--:|")
-        for count in options.events:
-            total, figures = write_csv(folder / "events.csv", count), {}
-            for _ in range(options.repeat):
-                for case, *measured in bench.round(folder / "events.csv", count, total):
-                    figures.setdefault(case, []).append(measured)
-            for case, measured in figures.items():
-                times, memory = zip(*measured, strict=True)
-                spread = f"{min(times):.1f}-{max(times):.1f} s"
-                print(f"| {count:,} | {case} | {median(times):.1f} s | {spread} | {max(memory):.0f} MB |")
+        print("| Work | Lastro | Beside | Ratio | Targets |\n|---|--:|--:|--:|---|", flush=True)
+        for name, case in known.items():  # in this order, since a case may add to the store of an earlier one
+            for row in case(bench) if name in options.cases else ():
+                print(line(row), flush=True)
 
 
 if __name__ == "__main__":
