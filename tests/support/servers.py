@@ -3,6 +3,7 @@
 import json
 import selectors
 import socket
+import struct
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
@@ -49,6 +50,7 @@ class Wire:
     """A reply as raw bytes, status line included, sent a piece at a time before the connection closes."""
 
     pieces: Iterable[bytes]
+    reset: bool = False  # end with a TCP reset
 
 
 def in_turn(*answers):
@@ -86,6 +88,9 @@ def serving(answer, tls=None):
                 self.close_connection = True
                 for piece in response.pieces:
                     self.connection.sendall(piece)
+                if response.reset:
+                    self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                    self.connection.close()
                 return
             response = response if isinstance(response, Response) else Response(response)
             content = (

@@ -44,26 +44,47 @@ def postgres_folder():
     return next((Path(found).resolve().parent for found in (*reversed(debian), on_path) if found), None)
 
 
+class Cluster:
+    """A PostgreSQL cluster in a folder. Its `url` has no database name."""
+
+    def __init__(self, folder, options):
+        self._folder, port = folder, free_port()
+        self._options = f"-p {port} -h 127.0.0.1 -k {folder} {options}"
+        self.url = f"postgresql://lastro@127.0.0.1:{port}"
+        self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self.user:
+            shutil.chown(folder, self.user)
+        self._call("initdb", "-U", "lastro", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+
+    def start(self, *, check=True):
+        self._call("pg_ctl", "-w", "-l", f"{self._folder}/log", "-o", self._options, "start", check=check)
+
+    def stop(self):
+        """With no checkpoint, as in a crash. It may be down already."""
+        self._call("pg_ctl", "-m", "immediate", "stop", check=False)
+
+    def _call(self, program, *arguments, check=True):
+        command = [postgres_folder() / program, "-D", f"{self._folder}/data", *arguments]
+        output = {"stdout": subprocess.DEVNULL, "stderr": None if check else subprocess.DEVNULL}
+        subprocess.run(command, check=check, user=self.user, cwd=self._folder, **output)
+
+
+@contextmanager
+def postgres_cluster(*, durable=False, parent=None, options=""):
+    with tempfile.TemporaryDirectory(prefix="lastro-pg-", dir=parent) as folder:
+        cluster = Cluster(folder, options + ("" if durable else _LEAN_POSTGRES))
+        cluster.start()
+        try:
+            yield cluster
+        finally:
+            cluster.stop()
+
+
 @contextmanager
 def postgres_server(*, durable=False):
     """Yields the URL of a new cluster, without a database name."""
-    programs, port = postgres_folder(), free_port()
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory(prefix="lastro-pg-") as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def call(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
-
-        call("initdb", "-U", "lastro", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        options = f"-p {port} -h 127.0.0.1 -k {folder}" + ("" if durable else _LEAN_POSTGRES)
-        call("pg_ctl", "-w", "-l", f"{folder}/log", "-o", options, "start")
-        try:
-            yield f"postgresql://lastro@127.0.0.1:{port}"
-        finally:
-            call("pg_ctl", "-m", "immediate", "stop")
+    with postgres_cluster(durable=durable) as cluster:
+        yield cluster.url
 
 
 @contextmanager
