@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 MAX_AMOUNT_DIGITS = 15
+_LONGEST_NUMBER = 4300  # as Python's own limit on an integer
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -59,7 +60,13 @@ def dumps(value: object, *, indent: bool = False) -> bytes:
 
 def loads(text: str | bytes | bytearray) -> Any:
     """JSON in which no number passes through a float."""
-    return json.loads(text, parse_float=Decimal)
+    return json.loads(text, parse_float=exact_number)
+
+
+def exact_number(text: str) -> Decimal | str:
+    """One of absurd size stays text, since turning `1e999999999` into an integer would never end."""
+    is_absurd = len(text) > _LONGEST_NUMBER or len(text.lower().partition("e")[2].lstrip("+-0")) > 4
+    return text if is_absurd else Decimal(text)
 
 
 def _encode(value: object) -> object:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
@@ -231,7 +232,7 @@ class Fontes(Contract):
     @field_validator("fontes")
     @classmethod
     def _have_distinct_ids(cls, sources: list[Fonte]) -> list[Fonte]:
-        ids = [source.id_fonte for source in sources]
-        if repeated := [name for name in ids if ids.count(name) > 1]:
+        ids = Counter(source.id_fonte for source in sources)
+        if repeated := [name for name, count in ids.items() if count > 1]:
             raise ValueError(f"id_fonte '{repeated[0]}' appears twice")
         return sources

@@ -5,7 +5,6 @@ import os.path
 import re
 from contextlib import closing
 from dataclasses import dataclass
-from decimal import Decimal
 from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any, get_args
 import pyarrow as pa
 from pydantic import ValidationError
 
-from data_contracts.base import dumps, loads
+from data_contracts.base import dumps, exact_number, loads
 from data_contracts.credit_mapping import Campo, Mapeamento
 from data_contracts.credit_sources import Fonte, Fontes
 from lastro.core.errors import UnreadableError, UsageError
@@ -174,7 +173,9 @@ def parse(text: str, place: str) -> Any:
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"{place}: past the limit of {MAX_CHARACTERS // 2**20} MiB; put the rows in a file")
     try:
-        parsed = json.loads(text, parse_float=Decimal, parse_constant=str, object_pairs_hook=without_repeats)
+        parsed = json.loads(
+            text, parse_float=exact_number, parse_constant=str, object_pairs_hook=without_repeats
+        )
         dumps(parsed)
     except json.JSONDecodeError as error:
         raise UsageError(f"{place}: line {error.lineno}, column {error.colno}: {error.msg}") from None

@@ -101,7 +101,7 @@ def _description(transaction: Element) -> str:
 
 def _number(text: str) -> str:
     """OFX has no thousands, so a lone point or comma is the decimal one."""
-    found = re.fullmatch(r"(?:\+|(-))? *0*([0-9]*)(?:[.,]([0-9]*))?", text)
+    found = re.fullmatch(r"(?:\+|(-))? *0*+([0-9]*)(?:[.,]([0-9]*))?", text)
     if not (found and re.search("[0-9]", text)):
         return text
     return f"{raw.LITERAL}{found[1] or ''}{found[2] or 0}.{found[3] or 0}"

@@ -1,7 +1,8 @@
 """Parquet, batch by batch. Numbers keep their exact digits, and nested fields are named by their path."""
 
 from collections.abc import Iterator
-from typing import IO
+from itertools import accumulate
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +15,8 @@ from lastro.credit.reading import containers
 from lastro.credit.reading.headers import Candidate, Header, header_of, shown
 
 _LEAST_ROW_BYTES = 8  # repeated values take next to no room in the file, but do once they are read
+_ROOM_PER_ROW, _LISTED_VALUE_BYTES = 2**10, 64
+_PREFIXED_ROWS = 256  # measured at a time, where each text is stored as its difference from the last
 _EXACT_IN_SINGLE = 2**17  # from here on, a 32-bit float cannot hold cents
 
 
@@ -27,6 +30,9 @@ def read_parquet(file: IO[bytes], layout: Layout, batch_rows: int) -> Iterator[t
         if max(size, about.num_rows * _LEAST_ROW_BYTES) > containers.MAX_UNPACKED_BYTES:
             raise containers.too_large(containers.MAX_UNPACKED_BYTES)
         header, first = _header(_text(parquet.schema_arrow.empty_table()).column_names, layout), 1
+        room = max(containers.MAX_UNPACKED_BYTES, about.num_rows * _ROOM_PER_ROW)
+        if any(size > room for size in accumulate(_repeated_bytes(file, about))):
+            raise containers.too_large(room)
         for batch in parquet.iter_batches(batch_rows, use_threads=False):
             batch.validate(full=True)
             lines = pa.array(range(first, first + len(batch)), pa.int64())
@@ -34,8 +40,40 @@ def read_parquet(file: IO[bytes], layout: Layout, batch_rows: int) -> Iterator[t
             first += len(batch)
         if first - 1 != about.num_rows:
             raise UnreadableError(f"o Parquet declara {about.num_rows} linhas e tem {first - 1}")
-    except (pa.ArrowException, OSError, ValueError, OverflowError):
+    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError):
         raise UnreadableError("o Parquet está cortado ou corrompido; obtenha-o de novo") from None
+
+
+def _repeated_bytes(file: IO[bytes], about: Any) -> Iterator[int]:
+    """What lists and repeated texts come to once they are read, found without spelling them out."""
+    from pyarrow.parquet import ParquetFile
+
+    for at, column in enumerate(about.schema):
+        for group in range(about.num_row_groups):
+            chunk = about.row_group(group).column(at)
+            yield chunk.num_values * (
+                max(column.length, 0) + _LISTED_VALUE_BYTES * column.max_repetition_level
+            )
+            is_prefixed = "DELTA_BYTE_ARRAY" in chunk.encodings
+            repeats = is_prefixed or any("DICTIONARY" in name for name in chunk.encodings)
+            if column.physical_type == "BYTE_ARRAY" and repeats:
+                reader = ParquetFile(
+                    file, metadata=about, read_dictionary=None if is_prefixed else [at]
+                ).reader
+                size = _PREFIXED_ROWS if is_prefixed else about.row_group(group).num_rows or 1
+                for batch in reader.iter_batches(size, [group], [at], use_threads=False):
+                    yield _spelled_bytes(batch.column(0))
+
+
+def _spelled_bytes(column: pa.Array) -> int:
+    """Of one leaf, at any depth."""
+    if isinstance(column, pa.ExtensionArray):
+        return _spelled_bytes(column.storage)
+    if pa.types.is_nested(column.type):
+        return _spelled_bytes(column.field(0) if pa.types.is_struct(column.type) else column.values)
+    if pa.types.is_dictionary(column.type):
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    return int(column.nbytes)
 
 
 def _header(names: list[str], layout: Layout) -> Header:

@@ -4,10 +4,8 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from datetime import date, datetime, time
-from decimal import Decimal
-from itertools import chain, islice, repeat
+from contextlib import closing, contextmanager
+from itertools import chain, islice
 from typing import IO, Any
 
 import pyarrow as pa
@@ -16,7 +14,6 @@ import pyarrow.compute as pc
 from lastro.core.errors import UnreadableError
 from lastro.core.masking import quote
 from lastro.credit import raw
-from lastro.credit.parsing.cells import PADDING
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.notes import Notes
 from lastro.credit.reading import containers
@@ -24,8 +21,11 @@ from lastro.credit.reading.headers import MAX_LINES_ABOVE_HEADER, Candidate, Hea
 from lastro.credit.reading.sheets import NoEventsError, Part, event_rows
 
 MAX_UNPACKED_BYTES = 2**29  # its shared texts are held in memory
-_MAX_ROWS = 2**20  # Excel's own
-_UNCOMPUTED = re.compile(rb"(</(\w+:)?f>|<(\w+:)?f\b[^<>]*/>)\s*(<(\w+:)?v ?/>|<(\w+:)?v></|</(\w+:)?c>)")
+_MAX_INDEX_BYTES = (
+    2**24
+)  # the styles and the lists of sheets and parts, each entry of which becomes an object
+_INDEX = re.compile(r"(styles|workbook|\[Content_Types\])\.xml$|\.rels$")
+_MAX_RATIO, _ANY_RATIO_BYTES = 300, 2**22  # a sheet of real rows packs some 10 to 40 times
 _FORMULA = raw.LITERAL + "fórmula sem valor salvo"
 _DAMAGED = "a planilha xlsx ou o zip está cortado ou corrompido; obtenha-o de novo"
 
@@ -35,17 +35,16 @@ Row = tuple[int, list[str]]
 def read_workbook(file: IO[bytes], layout: Layout, batch_rows: int, notes: Notes) -> Iterator[pa.Table]:
     passed: list[tuple[str, str]] = []
     above, read = 0, 0
-    with ExitStack() as stack:
-        with _damage_explained():
-            has_bare_formulas = _inspect(file)
-            book = stack.enter_context(closing(_open(file, values=True)))
-            formulas = stack.enter_context(closing(_open(file, values=False))) if has_bare_formulas else None
-            sheets = [(sheet, formulas and formulas[sheet.title]) for sheet in book.worksheets]
-        for values, written in sheets:
+    with _damage_explained():
+        _inspect(file)
+        book = _open(file)
+    with closing(book):
+        texts = _Texts()
+        for values in book.worksheets:
             if values.sheet_state != "visible":
                 passed.append((values.title, "está oculta"))
                 continue
-            sheet = _Sheet(_rows(values, written), above, values.title if read else None)
+            sheet = _Sheet(texts.rows(values), above, values.title if read else None)
             if not sheet.top:
                 continue
             try:
@@ -61,8 +60,8 @@ def read_workbook(file: IO[bytes], layout: Layout, batch_rows: int, notes: Notes
     notes.warnings += [f"a aba {quote(name)} não foi lida: {why}" for name, why in passed]
 
 
-def _inspect(file: IO[bytes]) -> bool:
-    """Refuses what is no xlsx, or is too large. Tells whether a formula was saved without its value."""
+def _inspect(file: IO[bytes]) -> None:
+    """Refuses what is no xlsx, or is too large. No part is inflated past the size that it states."""
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         names = {member.filename for member in members}
@@ -74,23 +73,30 @@ def _inspect(file: IO[bytes]) -> bool:
             )
         if "[Content_Types].xml" not in names:
             raise UnreadableError("o arquivo é um zip; extraia os arquivos que ele contém")
-        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:  # no more than this is inflated
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
             raise containers.too_large(MAX_UNPACKED_BYTES)
-        for member in (member for member in members if "sheets/" in member.filename):
-            with archive.open(member) as sheet:
-                tail = b""
-                while block := sheet.read(2**20):
-                    text, tail = tail + block, block[-200:]
-                    if (b"f>" in text or b"f " in text) and _UNCOMPUTED.search(text):
-                        return True
-    return False
+        if sum(member.file_size for member in members if _INDEX.search(member.filename)) > _MAX_INDEX_BYTES:
+            raise UnreadableError(
+                f"os estilos e índices da planilha passam do limite de {_MAX_INDEX_BYTES // 2**20} MiB; "
+                "salve-a como CSV"
+            )
+        parts = [member for member in members if member.filename.endswith(".xml")]
+        inflated, packed = (sum(part.file_size for part in parts), sum(part.compress_size for part in parts))
+        if inflated > max(_ANY_RATIO_BYTES, packed * _MAX_RATIO):
+            raise UnreadableError(
+                f"descompactada, a planilha passa do limite de {_MAX_RATIO} vezes o seu tamanho; "
+                "salve-a como CSV"
+            )
 
 
-def _open(file: IO[bytes], *, values: bool) -> Any:
+def _open(file: IO[bytes]) -> Any:
     from openpyxl import load_workbook
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no cells
-    return load_workbook(file, read_only=True, data_only=values, keep_links=False)
+    book: Any = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+    if len({sheet._worksheet_path for sheet in book.worksheets}) < len(book.worksheets):
+        raise UnreadableError(_DAMAGED)  # one sheet under two names would count twice
+    return book
 
 
 @contextmanager
@@ -103,41 +109,21 @@ def _damage_explained() -> Iterator[None]:
         raise UnreadableError(_DAMAGED) from None
 
 
-def _rows(values: Any, written: Any) -> Iterator[Row]:
-    """The rows that have something, without their trailing empty cells."""
-    with _damage_explained():
-        for sheet in filter(None, (values, written)):
-            sheet.reset_dimensions()  # exporters often state wrong ones, which would cut rows off
-        sources = written.iter_rows() if written else repeat(())
-        for number, (row, source) in enumerate(zip(values.iter_rows(), sources, strict=False), 1):
-            if number > _MAX_ROWS:
-                raise UnreadableError(f"a aba {quote(values.title)} passa do limite de {_MAX_ROWS} linhas")
-            cells = ["" if cell.value is None else _text(cell) for cell in row]
-            for at, cell in enumerate(source):
-                if cell.data_type == "f" and row[at].value is None and row[at].data_type != "str":
-                    cells[at] = _FORMULA
-            while cells and not cells[-1].strip(PADDING):
-                cells.pop()
-            if len(cells) > raw.MAX_COLUMNS:
-                raise UnreadableError(f"linha {number}: passa do limite de {raw.MAX_COLUMNS} colunas")
-            if cells:
+class _Texts:
+    """A workbook keeps a repeated text once, so its size says little of what its cells come to."""
+
+    def __init__(self) -> None:
+        self._size = 0
+
+    def rows(self, sheet: Any) -> Iterator[Row]:
+        from lastro.credit.reading.worksheets import rows_of
+
+        with _damage_explained():
+            for number, cells in rows_of(sheet, _FORMULA):
+                self._size += sum(map(len, cells))
+                if self._size > MAX_UNPACKED_BYTES:
+                    raise containers.too_large(MAX_UNPACKED_BYTES)
                 yield number, cells
-
-
-def _text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool):
-        return raw.LITERAL + str(value).lower()
-    if isinstance(value, int):
-        padded = re.fullmatch("00+", cell.number_format or "")  # as an id that shows its zeros
-        return str(value).zfill(len(padded[0])) if padded else f"{raw.LITERAL}{value}"
-    if isinstance(value, float):  # a spreadsheet has 15 digits, and what lies beyond them is noise
-        return f"{raw.LITERAL}{Decimal(f'{round(value, 9) + 0.0:.15g}'):f}"
-    if isinstance(value, datetime) and value.time() == time() and "h" not in cell.number_format.lower():
-        return value.date().isoformat()
-    return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
 class _Sheet:

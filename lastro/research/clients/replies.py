@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from data_contracts.base import exact_number
 from data_contracts.research_plan import Fonte
 from data_contracts.research_readings import Leitura
 from lastro.core.http import Reply
@@ -71,7 +72,7 @@ def header_count(reply: Reply, name: str) -> int | None:
 
 def _json(content: bytes) -> Any:
     try:
-        return json.loads(content, parse_float=Decimal, parse_constant=lambda _: None)
+        return json.loads(content, parse_float=exact_number, parse_constant=lambda _: None)
     except (ValueError, RecursionError, ArithmeticError):
         return _NOT_JSON
 

@@ -1,0 +1,119 @@
+"""Files that are small and come to a great deal, or whose parts are out of order."""
+
+import io
+import re
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+from lastro.core.errors import UnreadableError
+from lastro.credit.reading import containers, workbooks
+from tests.credit.parsing.support import load
+from tests.fuzz.mutations import unzipped, zipped
+from tests.support.bank_files import parquet, xlsx
+from tests.support.office import ANA
+
+HEADER = ["CPF", "Data", "Tipo", "Valor", "Descrição"]
+ROWS = [[ANA, date(2025, 12, 1), "compra", amount, "loja"] for amount in (1, 2)]
+SHEET, STYLES, BOOK = "xl/worksheets/sheet1.xml", "xl/styles.xml", "xl/workbook.xml"
+
+
+def workbook(part, pattern, replacement, rows=ROWS):
+    members = unzipped(xlsx(Dados=[HEADER, *rows]))
+    changed, count = re.subn(pattern, replacement, members[part].decode())
+    assert count
+    return zipped(members | {part: changed.encode()}, level=9)
+
+
+def test_a_cell_out_of_order_is_read_in_its_column():
+    assert (
+        load(workbook(SHEET, r'(<c r="D\d".*?</c>)(.*?)(?=</row>)', r"\2\1"))["description"] == ["loja"] * 2
+    )
+
+
+def test_an_empty_cell_in_the_last_column_changes_nothing():
+    assert load(workbook(SHEET, "</row>", '<c r="XFD1" s="0"/></row>'))["amount"] == [100, 200]
+
+
+@pytest.mark.parametrize(
+    ("part", "pattern", "replacement", "cause"),
+    [
+        (SHEET, '<row r="3"', '<row r="2"', 'aba "Dados", linha 2: está fora de ordem'),
+        (SHEET, '<row r="2"', '<row r="9"', "linha 3: está fora de ordem"),
+        (SHEET, 'r="E2"', 'r="D2"', "linha 2: .* repete uma célula"),
+        (SHEET, '<row r="3"', '<row r="4000000000"', "limite de 1048576 linhas"),
+        (SHEET, 'r="E2"', 'r="XFD2"', "linha 2: passa do limite de 500 colunas"),
+        (SHEET, '(?=<c r="A2")', "<c/>" * 1_100_000, "limite de 300 vezes"),
+        (BOOK, "<sheet .*?/>", r"\g<0>\g<0>", "corrompido"),
+    ],
+    ids=range(7),
+)
+def test_a_workbook_that_cannot_be_read_whole_is_refused(part, pattern, replacement, cause):
+    with pytest.raises(UnreadableError, match=cause):
+        load(
+            workbook(part, pattern, lambda found: found.expand(replacement) if part == BOOK else replacement)
+        )
+
+
+def test_styles_past_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr(workbooks, "_MAX_INDEX_BYTES", 10_000)
+    with pytest.raises(UnreadableError, match="os estilos e índices"):
+        load(workbook(STYLES, "</cellXfs>", "<xf/>" * 2000 + "</cellXfs>"))
+
+
+def test_a_shared_text_counts_each_time_that_it_is_used(monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 100_000)
+    members = unzipped(workbook(SHEET, 't="inlineStr"><is><t>loja</t></is>', 't="s"><v>0</v>', ROWS * 3))
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
+    members["[Content_Types].xml"] = members["[Content_Types].xml"].replace(b"</Types>", listed.encode())
+
+    def sharing(text):
+        space = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+        return zipped(
+            members | {"xl/sharedStrings.xml": f'<sst xmlns="{space}"><si><t>{text}</t></si></sst>'}
+        )
+
+    assert load(sharing("pão"))["description"] == ["pão"] * 6
+    with pytest.raises(UnreadableError, match="descompactado, o arquivo passa do limite"):
+        load(sharing("a" * 30_000))
+
+
+def events(extra, **options):
+    known = {"cpf": ANA, "data": "2025-12-01", "tipo": "compra", "valor": 1}
+    table = pa.table({name: [value] * len(extra) for name, value in known.items()} | {"extra": extra})
+    pyarrow.parquet.write_table(table, file := io.BytesIO(), row_group_size=30, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("column", "options"),
+    [
+        (lambda size: ["a" * size] * 50, {}),
+        (lambda size: pa.array(["a" * size] * 50, pa.large_string()), {}),
+        (lambda size: pa.array(["a" * size] * 50, pa.string_view()), {}),
+        (lambda size: pa.array(["a" * size] * 50, pa.json_()), {}),
+        (lambda size: pa.array([b"a" * size] * 50, pa.binary(size)), {}),
+        (lambda size: [{"n": 1, "a": ["a" * size]}] * 50, {}),
+        (lambda size: pa.array([[("k", "a" * size)]] * 50, pa.map_(pa.string(), pa.string())), {}),
+        (lambda size: [[0] * (size // 20)] * 50, {}),
+        (
+            lambda size: ["a" * size] * 50,
+            {"use_dictionary": False, "column_encoding": {"extra": "DELTA_BYTE_ARRAY"}},
+        ),
+    ],
+    ids=["text", "large", "view", "json", "fixed", "nested", "map", "list", "prefixed"],
+)
+def test_what_parquet_repeats_counts_at_its_full_size(column, options, monkeypatch):
+    monkeypatch.setattr(containers, "MAX_UNPACKED_BYTES", 100_000)
+    assert load(events(column(100), **options))["amount"] == [100] * 50
+    with pytest.raises(UnreadableError, match="descompactado, o arquivo passa do limite"):
+        load(events(column(5000), **options))
+
+
+def test_an_unknown_zone_inside_a_parquet_list_is_a_refusal():
+    moments = pa.array([[0]], pa.list_(pa.timestamp("us", "Mars/Olympus")))
+    with pytest.raises(UnreadableError, match="Parquet está cortado ou corrompido"):
+        load(parquet(cpf=[ANA], data=["2025-12-01"], tipo=["compra"], valor=[1], extra=moments))
