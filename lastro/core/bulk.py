@@ -13,7 +13,8 @@ import pyarrow.csv
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 10_000
+_ROWS_A_STATEMENT = 200
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: pa.Table) -> None:
@@ -24,9 +25,8 @@ def insert(connection: sa.Connection, table: sa.Table, rows: pa.Table) -> None:
     names = ", ".join(f'"{name}"' for name in rows.column_names)
     cursor: Any = connection.connection.cursor()
     if connection.dialect.name == "sqlite":
-        statement = f"INSERT INTO {table.name} ({names}) VALUES ({', '.join('?' * rows.num_columns)})"
-        for batch in rows.to_batches(_ROWS_AT_ONCE):
-            cursor.executemany(statement, zip(*map(_values, batch.columns), strict=True))
+        # With OR FAIL there is no journal to take one statement back: the whole transaction will be.
+        _with_values(cursor, f"INSERT OR FAIL INTO {table.name} ({names}) VALUES {{}}", rows)
     else:
         text = pa.BufferOutputStream()
         # Arrow writes stray bytes for a leading empty chunk, so the chunks are joined first.
@@ -34,6 +34,21 @@ def insert(connection: sa.Connection, table: sa.Table, rows: pa.Table) -> None:
         with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN (FORMAT csv)") as copy:
             copy.write(memoryview(text.getvalue()))
     cursor.close()
+
+
+def _with_values(cursor: Any, statement: str, rows: pa.Table) -> None:
+    """Runs a statement on many rows at a time, which SQLite does twice as fast as on one."""
+    width = rows.num_columns
+    row, step = f"({','.join('?' * width)})", width * _ROWS_A_STATEMENT
+    for batch in rows.to_batches(_ROWS_AT_ONCE):
+        cells: list[Any] = [None] * (len(batch) * width)
+        for position, column in enumerate(batch.columns):
+            cells[position::width] = _values(column)
+        whole = len(cells) - len(cells) % step
+        for size, first, beyond in ((step, 0, whole), (width, whole, len(cells))):
+            if first < beyond:
+                groups = (cells[start : start + size] for start in range(first, beyond, size))
+                cursor.executemany(statement.format(",".join([row] * (size // width))), groups)
 
 
 def _values(column: pa.Array) -> list[Any]:

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lastro.core.spool import Spool
 
-_MOST_PARTS = 128
+_MOST_PARTS = 256
+_SAMPLES_A_PART = 400
 _SLACK = 1.25
 
 
@@ -28,30 +30,43 @@ def rebatch(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
         yield pa.concat_tables(waiting, promote_options="permissive")
 
 
-def partition(
-    tables: Iterable[pa.Table], rows: int, by: Sequence[str], size: int, folder: Path, depth: int = 0
-) -> Iterator[pa.Table]:
-    """Batches of about `size` of the `rows` rows, in their original order within each batch.
+def partition(spools: Sequence[Spool], by: Sequence[str], size: int, folder: Path) -> Iterator[pa.Table]:
+    """Batches of about `size` rows, in their original order within each batch.
 
-    Rows that are equal in the first column of `by` share a batch. If one value alone has too many, its
-    rows are split by the next column, into consecutive batches.
+    Each batch has a range of the first text column of `by`, and the ranges rise, so an index on it is read
+    and written from end to end. If one value alone has too many rows, they are split by the next column.
     """
+    rows = sum(spool.rows for spool in spools)
     if rows <= size * _SLACK or not by:
-        yield from rebatch(tables, rows + 1)
+        yield from rebatch(_tables(spools), rows + 1)
         return
-    parts = [Spool(folder) for _ in range(min(math.ceil(rows / size), _MOST_PARTS))]
-    values: set[str] = set()
-    for table in rebatch(tables, size // 2):
-        encoded = table[by[0]].combine_chunks().dictionary_encode()
-        values.update(encoded.dictionary[:2].to_pylist() if len(values) < 2 else ())
-        hashes = pd.util.hash_array(np.asarray(encoded.dictionary), hash_key=f"{depth:016}", categorize=False)
-        chosen = (hashes % len(parts)).astype(np.uint8)[np.asarray(encoded.indices)]
+    count = min(math.ceil(rows / size), _MOST_PARTS)
+    starts = _starts(spools, by[0], count, count * _SAMPLES_A_PART / rows)
+    parts = [Spool(folder) for _ in range(len(starts) + 1)]
+    for table in rebatch(_tables(spools), size):
+        places = pc.search_sorted(starts, table[by[0]].cast(starts.type), side="right")
+        chosen = np.asarray(places).astype(np.uint16)
         ordered, start = table.take(np.argsort(chosen, kind="stable")), 0
-        for part, count in zip(parts, np.bincount(chosen, minlength=len(parts)), strict=True):
-            part.append(ordered.slice(start, count))
-            start += count
+        for part, taken in zip(parts, np.bincount(chosen, minlength=len(parts)), strict=True):
+            part.append(ordered.slice(start, taken))
+            start += taken
     for part in parts:
-        yield from partition(
-            part.tables(), part.rows, by if len(values) > 1 else by[1:], size, folder, depth + 1
-        )
+        yield from partition([part], by if part.rows < rows else by[1:], size, folder)
         part.clear()
+
+
+def _tables(spools: Sequence[Spool]) -> Iterator[pa.Table]:
+    return (table for spool in spools for table in spool.tables())
+
+
+def _starts(spools: Sequence[Spool], column: str, parts: int, share: float) -> pa.Array:
+    """Where each range but the first starts, going by a sample. A value that fills a range has its own."""
+    chance = np.random.default_rng(0)
+    sample = sorted(
+        value
+        for table in _tables(spools)
+        for value in table[column].filter(chance.random(len(table)) < share).to_pylist()
+    )
+    marks = [sample[len(sample) * part // parts] for part in range(parts)]
+    after_crowded = {f"{mark}\0" for mark, following in pairwise(marks) if mark == following}
+    return pa.array(sorted({*marks[1:], *after_crowded}), pa.string())

@@ -38,16 +38,21 @@ def require(model: type[Contract], table: pa.Table) -> None:
 class Handoff:
     """A stage's output. `view` gives the contract's columns for a batch of the stage's working frame.
 
+    A stage that `extends` another adds columns to each of its batches, and only those are written.
     A `sequel` has more rows of the same contract, from frames of another kind.
     """
 
     def __init__(
-        self, contract: type[Contract], view: Callable[[pd.DataFrame], pa.Table], folder: Path
+        self,
+        contract: type[Contract],
+        view: Callable[[pd.DataFrame], pa.Table],
+        folder: Path,
+        extends: "Handoff | None" = None,
     ) -> None:
         ((self._key, listing),) = contract.model_fields.items()
         (self._model,) = get_args(listing.annotation)
         self._view = view
-        self.batches = Spool(folder)
+        self.batches = Spool(folder, extends.batches if extends else None)
         self.sequel: Handoff | None = None
 
     def add(self, frame: pd.DataFrame) -> None:

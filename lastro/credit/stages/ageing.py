@@ -44,7 +44,7 @@ def stage_changes(run: Run, logged: Spool) -> Iterator[pd.DataFrame]:
         concerns = pc.or_kleene(concerns, pc.greater(table["closes"], 0))  # it may end a deferred instalment
         news.append(table.filter(concerns).select(_VERSION.names))
     progress.report("Days late", total=news.rows)
-    for batch in partition(news.tables(), news.rows, ["client"], run.settings.batch_rows, run.folder):
+    for batch in partition([news], ["client"], run.settings.batch_rows, run.folder):
         stored, fresh = _standings(run, batch, zones)
         run.standings.append(fresh[~found_in(stored, fresh, [*RECORD, *standings.COLUMNS])])
         before = np.append(stored["stage"].to_numpy(), 1)[position_in(stored, fresh, RECORD)]

@@ -11,7 +11,7 @@ from lastro.credit.store import events
 
 
 def classify(run: Run, normalised: Handoff) -> Handoff:
-    output = Handoff(EventosRelevantes, handoffs.relevance_view, run.folder)
+    output = Handoff(EventosRelevantes, handoffs.relevance_view, run.folder, extends=normalised)
     progress.report("Classify", total=normalised.batches.rows)
     limits = effects.Limits()
     for batch in normalised.batches.frames():
@@ -25,5 +25,4 @@ def classify(run: Run, normalised: Handoff) -> Handoff:
         run.has_instalments |= bool((batch["type"] == DUE).any())
         output.add(batch)
         progress.report("Classify", len(batch))
-    normalised.batches.clear()
     return output

@@ -130,7 +130,7 @@ def _side_by_side(
     for is_earlier, tables in ((False, read.events.tables()), (True, earlier)):
         for table in tables:
             both.append(table.append_column("earlier", pa.repeat(is_earlier, len(table))))
-    for batch in partition(both.tables(), both.rows, ["client", "key"], run.settings.batch_rows, run.folder):
+    for batch in partition([both], ["client", "key"], run.settings.batch_rows, run.folder):
         is_new = pc.invert(batch["earlier"])
         batch = batch.drop_columns(["earlier"])
         yield batch.filter(is_new).to_pandas(), batch.filter(pc.invert(is_new)).to_pandas()

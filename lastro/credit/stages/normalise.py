@@ -1,7 +1,6 @@
 """Stage 3: raw rows become the new versions of events, without duplicates."""
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
@@ -76,14 +75,13 @@ def _deduplicate(run: Run, accepted: list[Read], output: Handoff) -> None:
     marks = _marks(run, accepted, releasing)
     with run.store.reading() as connection:
         context = versions.Context(ends, sources.priorities(connection, run.sources), releasing)
-    total = marks.rows + sum(read.siblings.rows + read.events.rows for read in accepted)
-    progress.report("Deduplicate", total=total)
+    # In reading order, which decides between versions that nothing else orders.
+    inputs = [*(spool for read in accepted for spool in (read.siblings, read.events)), marks]
+    progress.report("Deduplicate", total=sum(spool.rows for spool in inputs))
     shared: Counter[str] = Counter()
     files = [read.id for read in accepted if read.digest]
     late = {read.id: to_micros(read.read_at) for read in accepted if read.late}
-    for batch in partition(
-        _inputs(accepted, marks), total, ["client", "key"], run.settings.batch_rows, run.folder
-    ):
+    for batch in partition(inputs, ["client", "key"], run.settings.batch_rows, run.folder):
         rows, marked = _split(batch)
         with run.store.reading() as connection:
             history = events.history(connection, pd.concat([rows["key"], marked["key"]]))
@@ -124,14 +122,6 @@ def _marks(run: Run, accepted: list[Read], releasing: list[str]) -> Spool:
         for redone in undo.take_up(connection, run):
             marks.append(redone.assign(occurrence=0, read_id=0, mark=_DUE))
     return marks
-
-
-def _inputs(accepted: list[Read], marks: Spool) -> Iterator[pa.Table]:
-    """In reading order, which decides between versions that nothing else orders."""
-    for read in accepted:
-        yield from read.siblings.tables()
-        yield from read.events.tables()
-    yield from marks.tables()
 
 
 def _split(batch: pa.Table) -> tuple[pd.DataFrame, pd.DataFrame]:

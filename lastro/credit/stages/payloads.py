@@ -19,16 +19,15 @@ from lastro.credit.store import queue, sources
 
 def build_payloads(run: Run, classified: Handoff) -> Handoff:
     """The updates of the events, and as their sequel those of the changes of stage."""
-    output = Handoff(PayloadsAtualizacao, handoffs.payloads_view, run.folder)
+    output = Handoff(PayloadsAtualizacao, handoffs.payloads_view, run.folder, extends=classified)
     output.sequel = Handoff(PayloadsAtualizacao, handoffs.stage_changes_view, run.folder)
     progress.report("Build payloads", total=classified.batches.rows)
     builder = _Builder(run)
     for batch in classified.batches.frames():
-        builder.add(output, batch.drop(columns=["urgency", "motive", "outcome", "previous_type"]))
+        builder.add(output, batch)
         progress.report("Build payloads", len(batch))
     for changes in ageing.stage_changes(run, classified.batches):
         builder.add(output.sequel, changes)
-    classified.batches.clear()
     return output
 
 

@@ -26,7 +26,7 @@ def compensate(run: Run, output: Handoff) -> None:
             named.append(frame)
     progress.report("Undo", total=named.rows)
     overtaken: Counter[str] = Counter()
-    for batch in partition(named.tables(), named.rows, ["client", "key"], size, run.folder):
+    for batch in partition([named], ["client", "key"], size, run.folder):
         with run.store.reading() as connection:
             found = undoing.undo(events.history(connection, batch["key"].to_pandas()), undo.number)
         overtaken.update(found.overtaken["source"].tolist())
