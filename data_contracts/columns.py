@@ -128,10 +128,11 @@ def _check(model: type[BaseModel], columns: dict[str, Any], size: int) -> Iterat
 def _conditions(rule: Rule, column: Any) -> Iterator[Any]:
     if rule.allowed is not None:
         yield pc.is_in(column, pa.array(rule.allowed, column.type))
-    if rule.min_length is not None:
-        yield pc.greater_equal(pc.utf8_length(column), rule.min_length)
-    if rule.max_length is not None:
-        yield pc.less_equal(pc.utf8_length(column), rule.max_length)
+    if rule.min_length is not None or rule.max_length is not None:
+        lengths = pc.utf8_length(column)
+        for fits, length in ((pc.greater_equal, rule.min_length), (pc.less_equal, rule.max_length)):
+            if length is not None:
+                yield fits(lengths, length)
     if rule.pattern is not None:
         distinct = pc.unique(column)
         yield pc.is_in(column, distinct.filter(pc.match_substring_regex(distinct, rule.pattern)))
@@ -144,4 +145,6 @@ def _conditions(rule: Rule, column: Any) -> Iterator[Any]:
 
 
 def _mask(flags: Any) -> Mask:
+    if pc.all(flags, skip_nulls=False).as_py():  # far quicker than unpacking the bits
+        return np.ones(len(flags), dtype=bool)
     return np.asarray(flags.fill_null(False), dtype=bool)

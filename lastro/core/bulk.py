@@ -36,6 +36,27 @@ def insert(connection: sa.Connection, table: sa.Table, rows: pa.Table) -> None:
     cursor.close()
 
 
+def accumulate(
+    connection: sa.Connection, table: sa.Table, rows: pa.Table, key: Sequence[str], sums: Sequence[str]
+) -> None:
+    """Inserts rows that differ in `key`. Where the table has the key, `sums` are added to its row instead."""
+    if not len(rows):
+        return
+    added = ", ".join(f"{name} = {table.name}.{name} + excluded.{name}" for name in sums)
+    into = f"INTO {table.name} ({', '.join(rows.column_names)})"
+    conflict = f"ON CONFLICT ({', '.join(key)}) DO {f'UPDATE SET {added}' if sums else 'NOTHING'}"
+    cursor: Any = connection.connection.cursor()
+    if connection.dialect.name == "sqlite":
+        _with_values(cursor, f"INSERT OR FAIL {into} VALUES {{}} {conflict}", rows)
+    else:
+        # The driver takes a microsecond or two for each element of a list, and JSON much less.
+        kinds = ("bigint" if pa.types.is_integer(column.type) else "text" for column in rows.columns)
+        columns = ", ".join(f"json_array_elements_text(%s::json)::{kind}" for kind in kinds)
+        lists = [orjson.dumps(_values(column.combine_chunks())).decode() for column in rows.columns]
+        cursor.execute(f"INSERT {into} SELECT {columns} {conflict}", lists)
+    cursor.close()
+
+
 def _with_values(cursor: Any, statement: str, rows: pa.Table) -> None:
     """Runs a statement on many rows at a time, which SQLite does twice as fast as on one."""
     width = rows.num_columns

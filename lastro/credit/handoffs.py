@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, get_args
+from typing import Any, BinaryIO, TypeVar, get_args
 
 import pandas as pd
 import pyarrow as pa
@@ -13,10 +13,13 @@ from data_contracts.base import Contract, dumps
 from data_contracts.columns import violations
 from lastro.core.errors import ContractError
 from lastro.core.spool import Spool
+from lastro.core.threads import in_order
 from lastro.credit import raw
 from lastro.credit.model import CANCELLED, WITHDRAWN
 from lastro.credit.rules.keys import decimals, texts
 from lastro.credit.source import Source
+
+Item = TypeVar("Item")
 
 FILE_NAMES = (
     "1-plan.json",
@@ -56,8 +59,16 @@ class Handoff:
         self.sequel: Handoff | None = None
 
     def add(self, frame: pd.DataFrame) -> None:
+        self.batches.append(self._checked(frame))
+
+    def fill(self, make: Callable[[Item], pd.DataFrame], items: Iterable[Item], ahead: int = 2) -> None:
+        """Adds a batch for each item, in order. Other threads make and check them, `ahead` at a time."""
+        for frame in in_order(lambda item: self._checked(make(item)), items, ahead):
+            self.batches.append(frame)
+
+    def _checked(self, frame: pd.DataFrame) -> pd.DataFrame:
         require(self._model, self._view(frame))
-        self.batches.append(frame)
+        return frame
 
     def write(self, file: BinaryIO) -> None:
         file.write(b'{"%s": ' % self._key.encode())

@@ -1,5 +1,6 @@
 """Rows and cents by source, currency and outcome."""
 
+import threading
 from collections import Counter
 from collections.abc import Collection
 
@@ -17,13 +18,17 @@ _HALF = 2**31  # amounts are summed in two halves, so that no sum overflows 64 b
 
 
 class Tally:
+    """Any thread may add to it."""
+
     def __init__(self) -> None:
+        self._adding = threading.Lock()
         self._rows: Counter[tuple[str, str, Outcome]] = Counter()
         self._cents: Counter[tuple[str, str, Outcome]] = Counter()
 
     def add(self, source: str, currency: str, outcome: Outcome, rows: int, cents: int) -> None:
-        self._rows[source, currency, outcome] += rows
-        self._cents[source, currency, outcome] += cents
+        with self._adding:
+            self._rows[source, currency, outcome] += rows
+            self._cents[source, currency, outcome] += cents
 
     def count(self, frame: pd.DataFrame) -> None:
         """Counts rows by their `source`, `currency` and `outcome`, leaving out those with no outcome."""

@@ -10,6 +10,7 @@ from lastro.core.errors import StoreError, UsageError
 from lastro.core.times import now
 from lastro.credit import reports
 from lastro.credit.discard import discard
+from lastro.credit.stages import parse
 from lastro.credit.store import sources
 from tests.support.office import Office, api_source, file_source, inline_source, parts, row
 from tests.support.servers import CreditSystem, EventsApi
@@ -216,3 +217,15 @@ def test_a_replay_keeps_each_source_to_its_own_planned_end(office):
     office.run(until=utc(5))
     office.run(inline_source([row("cem")]), until=utc(30))
     assert (parts(office.replay()), office.balance()) == ({"rejeitados": 2, "adiados": 1}, 0)
+
+
+@pytest.mark.parametrize("change", [{"valor": "9.99"}, {"status": "cancelado"}])
+def test_rows_that_the_log_has_skip_great_expectations_until_one_differs(office, monkeypatch, change):
+    rows, gated = [row(ref=f"r{number}") for number in range(250)], []
+    monkeypatch.setattr(parse, "gate", lambda events: gated.append(len(events)))
+    office.run(inline_source(rows))
+    assert parts(office.run(inline_source(rows[::-1]))) == {"duplicados": 250}
+    assert gated == [250]
+    rows[125] |= change
+    assert parts(office.run(inline_source(rows))) == {"aplicados": 1, "duplicados": 249}
+    assert gated == [250, 250]

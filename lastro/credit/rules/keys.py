@@ -1,7 +1,9 @@
 """The label of an event, and the idempotency key of each of its postings."""
 
+import binascii
 import hashlib
 from collections.abc import Callable, Collection
+from itertools import pairwise
 from urllib.parse import quote
 
 import numpy as np
@@ -10,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 REPEAT_MARK = "~"
-_HEX = np.frombuffer(b"0123456789abcdef", dtype=np.uint8)
-_UUID_DIGITS = [place for place in range(36) if place not in (8, 13, 18, 23)]
+_UUID_GROUPS = 0, 8, 12, 16, 20, 32
 
 
 def texts(column: "pd.Series[str] | pd.Series[int]") -> pa.Array:
-    return pa.chunked_array([pa.array(column)]).combine_chunks().cast(pa.string())
+    cells = pa.array(column)
+    return (cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).cast(pa.string())
 
 
 def decimals(cents: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
@@ -43,9 +45,12 @@ def uuid_keys(versions: pd.DataFrame, secret: bytes) -> "pd.Series[str]":
         digests += digest.digest()
     octets = np.frombuffer(digests, dtype=np.uint8).reshape(-1, 16)
     octets[:, 6], octets[:, 8] = octets[:, 6] & 0x0F | 0x40, octets[:, 8] & 0x3F | 0x80
+    digits = np.frombuffer(binascii.hexlify(digests), dtype=np.uint8).reshape(-1, 32)
     text = np.full((len(octets), 36), ord("-"), dtype=np.uint8)
-    text[:, _UUID_DIGITS] = _HEX[np.stack([octets >> 4, octets & 0x0F], axis=2).reshape(-1, 32)]
-    return pd.Series(pa.array(text.view("S36").ravel()).cast(pa.string()), index=versions.index, dtype="str")
+    for dashes, (first, beyond) in enumerate(pairwise(_UUID_GROUPS)):
+        text[:, first + dashes : beyond + dashes] = digits[:, first:beyond]
+    uuids = pa.Array.from_buffers(pa.binary(36), len(text), [None, pa.py_buffer(text)])
+    return pd.Series(uuids.cast(pa.large_string()), index=versions.index, dtype="str")
 
 
 class CompositeKeys:

@@ -54,18 +54,26 @@ def changes(versions: pa.Table) -> pa.Table:
 
 
 def with_rows(profile: pa.Table, events: pa.Table, run: int) -> pa.Table:
+    return with_cells(profile, cells(events, run), run)
+
+
+def cells(events: pa.Table, run: int) -> pa.Table:
     """`events` have `read_id`, `date`, `type`, `amount` and, unless it is 1, `weight`."""
     events = events.filter(pc.not_equal(events["amount"], 0))
     amounts, days = np.asarray(events["amount"]), np.asarray(events["date"]) // DAY
     weights = np.asarray(events["weight"]) if "weight" in events.column_names else np.ones_like(days)
     logs = np.log10(np.abs(amounts))
-    cells = {"type": events["type"], "negative": amounts < 0, "step": (logs * STEPS).astype(np.int64)}
+    places = {"type": events["type"], "negative": amounts < 0, "step": (logs * STEPS).astype(np.int64)}
     sums = {"rows": weights, "logs": logs * weights, "first": days, "last": days, "run": days * 0 + run}
     added = (
-        pa.table(cells | sums | {"whole": np.full(len(days), whole), "slice": names}, SCHEMA)
+        pa.table(places | sums | {"whole": np.full(len(days), whole), "slice": names}, SCHEMA)
         for whole, names in ((False, days), (True, events["read_id"]))
     )
-    summed = _grouped(pa.concat_tables([profile, *added]), _CELL, _SUMS)
+    return _grouped(pa.concat_tables(added), _CELL, _SUMS).select(SCHEMA.names)
+
+
+def with_cells(profile: pa.Table, added: pa.Table, run: int) -> pa.Table:
+    summed = _grouped(pa.concat_tables([profile, added]), _CELL, _SUMS)
     return _recent(summed.filter(pc.greater(summed["rows"], 0)).select(SCHEMA.names), run)
 
 

@@ -1,5 +1,7 @@
 """Stage 4: what each version does to its record, and how urgent that is."""
 
+import pandas as pd
+
 from data_contracts.credit import EventosRelevantes
 from lastro.core import progress
 from lastro.credit import handoffs
@@ -14,15 +16,20 @@ def classify(run: Run, normalised: Handoff) -> Handoff:
     output = Handoff(EventosRelevantes, handoffs.relevance_view, run.folder, extends=normalised)
     progress.report("Classify", total=normalised.batches.rows)
     limits = effects.Limits()
-    for batch in normalised.batches.frames():
+
+    def with_effects(batch: pd.DataFrame) -> pd.DataFrame:
         if limits.clients:  # a client with many events spans consecutive batches
             limits.keep(batch["client"].unique().tolist())
         if clients := list(set(batch.loc[effects.touches_limit(batch), "client"].tolist()) - limits.clients):
             with run.store.reading() as connection:
                 limits.load(versions.posted(events.limit_history(connection, clients)), clients)
-        batch = relevance.with_relevance(effects.with_effects(batch, limits), run.relevance, run.until)
-        run.tally.count(batch)
         run.has_instalments |= bool((batch["type"] == DUE).any())
-        output.add(batch)
         progress.report("Classify", len(batch))
+        return effects.with_effects(batch, limits)
+
+    def with_relevance(batch: pd.DataFrame) -> pd.DataFrame:
+        run.tally.count(batch)
+        return relevance.with_relevance(batch, run.relevance, run.until)
+
+    output.fill(with_relevance, map(with_effects, normalised.batches.frames()), ahead=1)
     return output

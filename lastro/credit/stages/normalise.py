@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -19,7 +20,7 @@ from lastro.credit.rules import identity, keys, versions
 from lastro.credit.rules.frames import found_in
 from lastro.credit.run import MOST_ITEMS, Run
 from lastro.credit.source import Read
-from lastro.credit.stages import undo
+from lastro.credit.stages import gating, undo
 from lastro.credit.stages.compare import compare_source
 from lastro.credit.stages.parse import parse_source
 from lastro.credit.store import events, holds, reads, sources
@@ -32,15 +33,21 @@ _MARKS = pa.schema(
 )
 
 
+class _Batch(NamedTuple):
+    rows: pa.Table
+    history: pd.DataFrame  # of the rows' keys
+    times: dict[int, int]  # of the reads in the history
+
+
 def normalise(run: Run, collected: Collected) -> Handoff:
     output = Handoff(EventosNormalizados, partial(handoffs.events_view, run=run.name), run.folder)
     if run.request.undo:
         run.begin_posting()
         undo.compensate(run, output)
         return output
-    progress.report(
-        "Normalise", total=sum(read.raw.rows for source in collected.sources for read in source.reads)
-    )
+    total = sum(read.raw.rows for source in collected.sources for read in source.reads)
+    progress.report("Normalise", total=total)
+    gating.prepare(run, total)
     for source in collected.sources:
         parse_source(run, source)
     run.begin_posting()
@@ -78,19 +85,24 @@ def _deduplicate(run: Run, accepted: list[Read], output: Handoff) -> None:
     # In reading order, which decides between versions that nothing else orders.
     inputs = [*(spool for read in accepted for spool in (read.siblings, read.events)), marks]
     progress.report("Deduplicate", total=sum(spool.rows for spool in inputs))
-    shared: Counter[str] = Counter()
+    shared: list[Counter[str]] = []
     files = [read.id for read in accepted if read.digest]
     late = {read.id: to_micros(read.read_at) for read in accepted if read.late}
-    for batch in partition(inputs, ["client", "key"], run.settings.batch_rows, run.folder):
-        rows, marked = _split(batch)
+
+    def with_history(batch: pa.Table) -> _Batch:
+        progress.report("Deduplicate", len(batch))
         with run.store.reading() as connection:
-            history = events.history(connection, pd.concat([rows["key"], marked["key"]]))
+            history = events.history(connection, batch["key"].to_pandas())
             times = reads.times(connection, history["read_id"].unique().tolist()) if late else {}
+        return _Batch(batch, history, times)
+
+    def new_versions(batch: _Batch) -> pd.DataFrame:
+        (rows, marked), history = _split(batch.rows), batch.history
         rows = identity.number(rows, history)
         if late:
-            rows["fresh"] &= ~versions.overtaken(rows, history, late, times)
+            rows["fresh"] &= ~versions.overtaken(rows, history, late, batch.times)
             rows = rows[rows["line"] != NO_LINE]
-        shared.update(rows.loc[rows["shared"], "source"].tolist())
+        shared.append(Counter(rows.loc[rows["shared"], "source"].tolist()))
         untouched = found_in(marked[marked["mark"] == _LEAVE_ALONE], rows, EVENT)
         if run.window:  # a backfill numbers all of a file's rows, and takes only its window
             untouched |= (rows["read_id"].isin(files) & ~rows["date"].between(*run.window)).to_numpy()
@@ -100,9 +112,11 @@ def _deduplicate(run: Run, accepted: list[Read], output: Handoff) -> None:
         found = undo.resolve_around(run, rows, marked[marked["mark"] == _WITHDRAW], history, context)
         run.tally.count(found.settled)
         run.named.append(found.named)
-        output.add(found.versions.assign(label=keys.labels(found.versions)))
-        progress.report("Deduplicate", len(batch))
-    for source, count in shared.items():
+        return found.versions.assign(label=keys.labels(found.versions))
+
+    batches = partition(inputs, ["client", "key"], run.settings.batch_rows, run.folder)
+    output.fill(new_versions, map(with_history, batches))
+    for source, count in sorted(sum(shared, Counter[str]()).items()):
         run.warn(
             source,
             f"{count} linhas repetem uma referência sem nada que as ordene; valem como eventos separados",

@@ -7,14 +7,12 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_contracts.credit_mapping import Mapeamento
 from lastro.core import progress
 from lastro.core.errors import ContractError, SourceError
-from lastro.core.partition import rebatch
 from lastro.core.text import fold
 from lastro.credit import client_list, fix, raw
 from lastro.credit.model import NO_LINE, Outcome, item_id
@@ -25,18 +23,10 @@ from lastro.credit.parsing.vocabulary import REQUIRED
 from lastro.credit.rules import identity
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source, fingerprint
+from lastro.credit.stages.gating import gate, to_gate
 from lastro.credit.stages.recognise import recognise
 from lastro.credit.stages.two_formats import warn_if_loaded_twice
 from lastro.credit.store import holds, reads, rejections
-
-_GATED = {
-    "client": "identificador_cliente",
-    "date": "data_evento",
-    "type": "tipo_evento_normalizado",
-    "amount": "valor_evento",
-    "currency": "moeda",
-    "status": "status_evento_normalizado",
-}
 
 
 def parse_source(run: Run, source: Source) -> None:
@@ -58,21 +48,11 @@ def parse_source(run: Run, source: Source) -> None:
     late = sorted((read for read in released + source.reads if read.late), key=lambda read: read.read_at)
     source.reads = late + [read for read in source.reads if not read.late]
     try:
-        tables = (table.select(list(_GATED)) for read in source.reads for table in read.events.tables())
-        for batch in rebatch(tables, run.settings.batch_rows):
+        for batch in to_gate(run, source):
             gate(batch)
     except ContractError as error:
         source.reads, source.copies = [], {}
         source.failures.append(str(error))
-
-
-def gate(events: pa.Table) -> None:
-    from data_contracts.suites import failed_expectations
-
-    batch = events.select(list(_GATED)).rename_columns(_GATED).to_pandas()
-    batch["data_evento"] = pd.to_datetime(batch["data_evento"], unit="us", utc=True)
-    if failed := failed_expectations(batch):
-        raise ContractError(f"um lote normalizado não passou em {', '.join(failed)}")
 
 
 def events_under(read: Read, mapping: Mapeamento) -> Iterator[tuple[Sorted, pa.Table]]:

@@ -23,11 +23,14 @@ def build_payloads(run: Run, classified: Handoff) -> Handoff:
     output.sequel = Handoff(PayloadsAtualizacao, handoffs.stage_changes_view, run.folder)
     progress.report("Build payloads", total=classified.batches.rows)
     builder = _Builder(run)
-    for batch in classified.batches.frames():
-        builder.add(output, batch)
+
+    def keyed(batch: pd.DataFrame) -> pd.DataFrame:
         progress.report("Build payloads", len(batch))
+        return builder.with_keys(batch)
+
+    output.fill(partial(builder.with_bodies, output), map(keyed, classified.batches.frames()), ahead=1)
     for changes in ageing.stage_changes(run, classified.batches):
-        builder.add(output.sequel, changes)
+        output.sequel.add(builder.with_bodies(output.sequel, builder.with_keys(changes)))
     return output
 
 
@@ -41,16 +44,19 @@ class _Builder:
         self._composite = [s.id for s in run.sources if s.destination and s.destination.chave == "composta"]
         self._composite_keys = keys.CompositeKeys(partial(_key_uses, run))
 
-    def add(self, output: Handoff, batch: pd.DataFrame) -> None:
+    def with_keys(self, batch: pd.DataFrame) -> pd.DataFrame:
         batch["idempotency_key"] = keys.uuid_keys(batch, self._secret)
         if self._composite and (chosen := batch["trigger"] & batch["source"].isin(self._composite)).any():
             batch.loc[chosen, "idempotency_key"] = self._composite_keys.take(batch[chosen])
+        return batch
+
+    def with_bodies(self, output: Handoff, batch: pd.DataFrame) -> pd.DataFrame:
         batch = batch.assign(destination="", body="")
         if self._urls and (sent := batch["trigger"] & batch["source"].isin(self._urls)).any():
             bodies = [dumps(payload).decode() for payload in output.rows_of(batch[sent])]
             batch.loc[sent, "body"] = pd.array(bodies, dtype="str")
             batch.loc[sent, "destination"] = batch.loc[sent, "source"].map(self._urls)
-        output.add(batch)
+        return batch
 
 
 def _key_uses(run: Run, bases: Collection[str]) -> dict[str, int]:

@@ -1,13 +1,17 @@
 """Stage 6, inside the commit: the versions reach the log, the records and the queue."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import sqlalchemy as sa
 
 from lastro.core import progress
+from lastro.core.threads import in_order
 from lastro.core.times import from_micros
 from lastro.credit.handoffs import Handoff
 from lastro.credit.model import NEVER, RECORD
@@ -17,6 +21,15 @@ from lastro.credit.run import Run
 from lastro.credit.store import events, profiles, queue, records, runs, standings, undos
 
 _DECIDING = [*RECORD, "key", "occurrence", "status", "deferred"]
+_Kept = tuple[pd.DataFrame, pd.DataFrame]  # updates that stay in our own tables, and their records' ids
+
+
+class _Batch(NamedTuple):
+    logged: pa.Table
+    posting: records.Posting
+    lessons: profiles.Lessons
+    sent: pd.DataFrame
+    kept: pd.DataFrame
 
 
 def post(connection: sa.Connection, run: Run, payloads: Handoff, replies: Handoff) -> None:
@@ -30,13 +43,9 @@ def post(connection: sa.Connection, run: Run, payloads: Handoff, replies: Handof
             yield batch.assign(id=np.arange(len(batch)) + next_id, run_id=run.number)
             next_id += len(batch)
 
-    for batch in numbered(payloads):
-        events.append(connection, batch)
-        records.post(connection, batch[batch["trigger"] | versions.opens_record(batch)])
-        profiles.learn(connection, batch, run.number)
-        _enqueue(connection, run, batch[batch["destination"] != ""])
-        replies.add(_own_replies(connection, batch[batch["trigger"] & (batch["destination"] == "")]))
-        progress.report("Store", len(batch))
+    # While the database takes one batch, other threads prepare the next and answer for the last.
+    prepared = in_order(partial(_prepared, run), numbered(payloads), ahead=1)
+    replies.fill(_own_replies, (_stored(connection, run, batch) for batch in prepared), ahead=1)
     for named in run.named.frames():
         records.ensure(connection, named)
     for standing in run.standings.frames():
@@ -46,11 +55,31 @@ def post(connection: sa.Connection, run: Run, payloads: Handoff, replies: Handof
     for changes in numbered(payloads.sequel):
         standings.log(connection, changes)
         queue.enqueue(connection, changes[changes["destination"] != ""].assign(of_stage=True))
-        replies.add(_own_replies(connection, changes[changes["destination"] == ""]))
+        replies.add(_own_replies(_kept(connection, changes[changes["destination"] == ""])))
     _save_undoing(connection, run, payloads)
     runs.committed(
         connection, run.number, "undo" if run.request.undo else run.request.kind, from_micros(run.as_of)
     )
+
+
+def _prepared(run: Run, batch: pd.DataFrame) -> _Batch:
+    is_sent = batch["destination"] != ""
+    return _Batch(
+        events.as_stored(batch),
+        records.posting(batch[batch["trigger"] | versions.opens_record(batch)]),
+        profiles.lessons(batch, run.number),
+        batch[is_sent],
+        batch.loc[batch["trigger"] & ~is_sent, [*RECORD, "idempotency_key"]],
+    )
+
+
+def _stored(connection: sa.Connection, run: Run, batch: _Batch) -> _Kept:
+    events.append(connection, batch.logged)
+    records.post(connection, batch.posting)
+    profiles.learn(connection, batch.lessons, run.number)
+    _enqueue(connection, run, batch.sent)
+    progress.report("Store", len(batch.logged))
+    return _kept(connection, batch.kept)
 
 
 def _enqueue(connection: sa.Connection, run: Run, sent: pd.DataFrame) -> None:
@@ -61,8 +90,12 @@ def _enqueue(connection: sa.Connection, run: Run, sent: pd.DataFrame) -> None:
         run.warn(sent["source"].iloc[0], f"{left_out} estorno(s) ao sistema de crédito {what}")
 
 
-def _own_replies(connection: sa.Connection, posted: pd.DataFrame) -> pd.DataFrame:
-    known = records.ids(connection, posted["client"].unique().tolist())
+def _kept(connection: sa.Connection, updates: pd.DataFrame) -> _Kept:
+    return updates, records.ids(connection, updates["client"].unique().tolist())
+
+
+def _own_replies(kept: _Kept) -> pd.DataFrame:
+    posted, known = kept
     names = "cred" + known["id"].astype("str")
     return pd.DataFrame(
         {

@@ -18,7 +18,7 @@ from lastro.credit.rules import profile, quality
 from lastro.credit.rules.frames import Mask, found_in
 from lastro.credit.run import Run
 from lastro.credit.source import Read, Source
-from lastro.credit.store import holds, profiles
+from lastro.credit.store import events, holds, profiles
 
 SAMPLE_ROWS = 50_000
 _MOST_MONTHS = 24
@@ -145,7 +145,7 @@ def _skip_discarded(run: Run, read: Read) -> None:
 
 def _is_logged(run: Run, rows: pa.Table) -> Mask:
     with run.store.reading() as connection:
-        logged = profiles.logged(connection, rows["key"].to_pylist())
+        logged = events.versions_of(connection, rows["key"].to_pylist(), _SAME)
     return found_in(logged, rows.select(_SAME).to_pandas(), _SAME)
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from lastro.core import bulk
+from lastro.core.spool import as_table
 from lastro.core.times import from_micros
 from lastro.credit.model import LIMIT, NO_STAMP
 from lastro.credit.rules.identity import keys_of
@@ -44,6 +45,12 @@ def history(connection: sa.Connection, keys: "pd.Series[str]") -> pd.DataFrame:
     """Every stored version of these keys, in the order of the log."""
     wanted = keys.unique().tolist() if last_id(connection) else []
     return _history(connection, bulk.among(connection, events.c.key, wanted))
+
+
+def versions_of(connection: sa.Connection, keys: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
+    """Some columns of every stored version of these keys, in no order."""
+    query = sa.select(*(column for column in _HISTORY if column.name in columns))
+    return bulk.select(connection, query.where(bulk.among(connection, events.c.key, keys)))
 
 
 def limit_history(connection: sa.Connection, clients: Sequence[str]) -> pd.DataFrame:
@@ -83,18 +90,22 @@ def oldest_pending(connection: sa.Connection, source: str) -> datetime | None:
     return from_micros(min(times)) if times else None
 
 
-def append(connection: sa.Connection, versions: pd.DataFrame) -> None:
-    stop_waiting(connection, versions.loc[versions["closes"] > 0, "closes"].tolist())
-    rows = pa.Table.from_pandas(
-        versions[[c.name for c in events.c if c.name != "undone"]], preserve_index=False
-    )
+def as_stored(versions: pd.DataFrame) -> pa.Table:
+    """The versions in the log's columns, with the id of the waiting row that each `closes`."""
+    rows = as_table(versions, [*(c.name for c in events.c if c.name != "undone"), "closes"])
     columns = {
         name: pc.if_else(pc.equal(rows[name], _ABSENT[name]), None, rows[name])
         if name in _ABSENT
         else rows[name]
         for name in rows.column_names
     }
-    bulk.insert(connection, events, pa.table(columns))
+    return pa.table(columns)
+
+
+def append(connection: sa.Connection, rows: pa.Table) -> None:
+    """Takes rows `as_stored`."""
+    stop_waiting(connection, rows["closes"].filter(pc.greater(rows["closes"], 0)).to_pylist())
+    bulk.insert(connection, events, rows.drop_columns("closes"))
 
 
 def stop_waiting(connection: sa.Connection, ids: Sequence[int]) -> None:

@@ -5,12 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
-from lastro.core import bulk
 from lastro.core.database import upsert
 from lastro.core.schema import metadata
+from lastro.core.spool import as_table
 from lastro.credit.rules import profile
 from lastro.credit.store import reads as read_store
-from lastro.credit.store.tables import events
 
 profiles = sa.Table(
     "credit_profiles",
@@ -30,6 +29,8 @@ odd_parts = sa.Table(
     sa.Column("last_date", sa.BigInteger, nullable=False),
 )
 
+Lessons = list[tuple[dict[str, str], pa.Table]]  # for a source and currency, what to add to its profile
+
 _LEARNT = ["source", "currency", "read_id", "date", "type", "amount", "status", "deferred"]
 _LEARNT += ["previous_live", "previous_amount"]
 
@@ -39,19 +40,21 @@ def of_source(connection: sa.Connection, source: str) -> dict[str, pa.Table]:
     return {row.currency: read_store.unpacked(row.content) for row in rows}
 
 
-def learn(connection: sa.Connection, versions: pd.DataFrame, run: int) -> None:
+def lessons(versions: pd.DataFrame, run: int) -> Lessons:
     """Follows the records: what is corrected, cancelled or undone leaves the profile again."""
-    changes = profile.changes(pa.Table.from_pandas(versions[_LEARNT], preserve_index=False))
-    for place in changes.group_by(["source", "currency"], use_threads=False).aggregate([]).to_pylist():
+    changes = profile.changes(as_table(versions, _LEARNT))
+    places = changes.group_by(["source", "currency"], use_threads=False).aggregate([]).to_pylist()
+    found = []
+    for place in places:
+        own = pc.and_(*(pc.equal(changes[name], value) for name, value in place.items()))
+        found.append((place, profile.cells(changes.filter(own) if len(places) > 1 else changes, run)))
+    return found
+
+
+def learn(connection: sa.Connection, learnt: Lessons, run: int) -> None:
+    for place, cells in learnt:
         stored = connection.scalar(sa.select(profiles.c.content).filter_by(**place))
         before = read_store.unpacked(stored) if stored else profile.SCHEMA.empty_table()
-        own = changes.filter(pc.and_(*(pc.equal(changes[name], value) for name, value in place.items())))
-        content = {"content": read_store.packed(profile.with_rows(before, own, run))}
+        content = {"content": read_store.packed(profile.with_cells(before, cells, run))}
         row = upsert(connection, profiles).values(place | content)
         connection.execute(row.on_conflict_do_update(index_elements=list(place), set_=content))
-
-
-def logged(connection: sa.Connection, keys: list[str]) -> pd.DataFrame:
-    """The type and amount of every stored version of these keys, by the log's index."""
-    query = sa.select(*events.c["key", "type", "amount"]).where(bulk.among(connection, events.c.key, keys))
-    return bulk.select(connection, query)

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 import sqlalchemy as sa
 
 from data_contracts.base import money
 from data_contracts.credit_reports import RegistroCredito
 from lastro.core import bulk
-from lastro.core.database import upsert
 from lastro.core.errors import StoreError
+from lastro.core.spool import as_table
 from lastro.credit.model import RECORD
 from lastro.credit.rules.effects import CHANGES, NO_LIMIT
 from lastro.credit.store.tables import LARGEST_SUM, records
@@ -19,10 +20,14 @@ from lastro.credit.store.tables import LARGEST_SUM, records
 _SUMS = [name.removesuffix("_change") for name in CHANGES]
 
 
-def post(connection: sa.Connection, versions: pd.DataFrame) -> None:
-    """Adds the versions' differences to their records, and sets the limits that they changed."""
-    if versions.empty:
-        return
+class Posting(NamedTuple):
+    """By record: the sums of some versions' differences, and the last limit that they set."""
+
+    sums: pa.Table
+    limits: pd.DataFrame
+
+
+def posting(versions: pd.DataFrame) -> Posting:
     grouping = [versions[name] for name in RECORD]
     if (
         versions["amount"].astype(float).abs().sum() + versions["balance_change"].astype(float).abs().sum()
@@ -32,27 +37,25 @@ def post(connection: sa.Connection, versions: pd.DataFrame) -> None:
         if (estimate.abs() > LARGEST_SUM).any(axis=None):
             raise StoreError("a client's balance would not fit in 64 bits of cents; nothing was stored")
     sums = versions[CHANGES].groupby(grouping, sort=False).sum().reset_index()
-    insert = upsert(connection, records)
-    connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=RECORD, set_={name: records.c[name] + insert.excluded[name] for name in _SUMS}
-        ),
-        parameters(sums.set_axis([*RECORD, *_SUMS], axis=1)),
-    )
     limits = versions.loc[versions["limit_changed"], [*RECORD, "limit"]].drop_duplicates(RECORD, keep="last")
-    if not limits.empty:
+    return Posting(as_table(sums.set_axis([*RECORD, *_SUMS], axis=1)), limits)
+
+
+def post(connection: sa.Connection, posted: Posting) -> None:
+    bulk.accumulate(connection, records, posted.sums, RECORD, _SUMS)
+    if not posted.limits.empty:
         connection.execute(
             records.update()
             .where(records.c.client == sa.bindparam("whose"), records.c.currency == sa.bindparam("money"))
             .values(credit_limit=sa.func.nullif(sa.bindparam("cents", type_=sa.BigInteger), NO_LIMIT)),
-            parameters(limits.set_axis(["whose", "money", "cents"], axis=1)),
+            parameters(posted.limits.set_axis(["whose", "money", "cents"], axis=1)),
         )
 
 
 def ensure(connection: sa.Connection, rows: pd.DataFrame) -> None:
     """Gives each client and currency a record, at zero if it had none."""
     zeros = rows[RECORD].assign(**dict.fromkeys(_SUMS, 0))
-    connection.execute(upsert(connection, records).on_conflict_do_nothing(), parameters(zeros))
+    bulk.accumulate(connection, records, as_table(zeros), RECORD, sums=())
 
 
 def remove(connection: sa.Connection, rows: pd.DataFrame) -> None:

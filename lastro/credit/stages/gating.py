@@ -1,0 +1,60 @@
+"""Stage 3, after parsing: Great Expectations checks the events, and is imported only if some are new."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+import pyarrow as pa
+
+from lastro.core.errors import ContractError
+from lastro.core.partition import rebatch
+from lastro.core.threads import import_meanwhile
+from lastro.credit.rules.frames import found_in
+from lastro.credit.run import Run
+from lastro.credit.source import Source
+from lastro.credit.store import events
+
+_GATED = {
+    "client": "identificador_cliente",
+    "date": "data_evento",
+    "type": "tipo_evento_normalizado",
+    "amount": "valor_evento",
+    "currency": "moeda",
+    "status": "status_evento_normalizado",
+}
+_BATCHES_A_CHECK = 5  # a check costs much the same however many rows it has, and takes few columns
+_GLANCE = 100
+
+
+def prepare(run: Run, rows: int) -> None:
+    """With more than a batch of rows to parse, the import goes on beside the parsing."""
+    if rows > run.settings.batch_rows:
+        import_meanwhile("data_contracts.suites")
+
+
+def to_gate(run: Run, source: Source) -> Iterator[pa.Table]:
+    """The source's events, unless the log has them all: an API's look-back brings such rows every time."""
+    tables = (table.select(["key", *_GATED]) for read in source.reads for table in read.events.tables())
+    size = run.settings.batch_rows
+    if sum(read.events.rows for read in source.reads) <= size:
+        tables = (table for table in rebatch(tables, size + 1) if not _are_logged(run, table))
+    return rebatch((table.drop_columns("key") for table in tables), size * _BATCHES_A_CHECK)
+
+
+def gate(rows: pa.Table) -> None:
+    from data_contracts.suites import failed_expectations
+
+    batch = rows.select(list(_GATED)).rename_columns(_GATED).to_pandas()
+    batch["data_evento"] = pd.to_datetime(batch["data_evento"], unit="us", utc=True)
+    if failed := failed_expectations(batch):
+        raise ContractError(f"um lote normalizado não passou em {', '.join(failed)}")
+
+
+def _are_logged(run: Run, table: pa.Table) -> bool:
+    """New rows are mostly at one end, so the ends come first."""
+    with run.store.reading() as connection:
+        for part in (table[:_GLANCE], table[-_GLANCE:], table) if len(table) > _GLANCE else (table,):
+            rows = part.to_pandas()
+            logged = events.versions_of(connection, rows["key"].unique().tolist(), part.column_names)
+            if not found_in(logged, rows, part.column_names).all():
+                return False
+    return True
