@@ -40,6 +40,7 @@ CONTRACTS: dict[str, type[BaseModel]] = {
     "credit.init": credit_init.PropostaFontes,
     "credit.pending": credit_reports.Pendencia,
     "credit.status": credit_reports.EstadoCredito,
+    "credit.delivery": credit_reports.ResultadoEntrega,
     "credit.discard": credit_reports.Descarte,
     "research.request": research_plan.RequisicaoPesquisa,
     "research.plan": research_plan.PlanoPesquisa,

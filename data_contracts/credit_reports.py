@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from data_contracts.base import Contract, Count, Currency, Money, Text, UtcTime
-from data_contracts.credit import Cliente, Estagio, TipoFonte
+from data_contracts.credit import Aviso, Cliente, Estagio, ItemReprocessamento, TipoFonte
 
 TipoPendencia = Literal["rejeitado", "retido", "nao_entregue", "pendente", "adiado", "desfeito"]
 
@@ -70,6 +70,25 @@ class EstadoCredito(Contract):
 
     fontes: list[EstadoFonte]
     execucoes: list[Execucao]
+
+
+class ResultadoEntrega(Contract):
+    """What `deliver` did, in updates.
+
+    `na_fila` were undelivered when it began, and `nao_entregues` of those still are. It got the receiver's
+    acceptance for `entregues` itself; other runs may have delivered more.
+    """
+
+    id_execucao: Text
+    na_fila: Count
+    entregues: Count
+    nao_entregues: Count
+    para_reprocessamento: list[ItemReprocessamento]
+    avisos: list[Aviso]
+
+    @property
+    def ok(self) -> bool:
+        return not self.nao_entregues
 
 
 class Descarte(Contract):

@@ -16,6 +16,17 @@ deployments:
     concurrency_limit: *in_turn
     work_pool: *pool
 
+  # These two have no limit: the store keeps a source to one run, and a client's updates to one sender.
+  - name: credit-source
+    description: The credit update for the sources in `only`, beside the runs of other sources.
+    entrypoint: flows.credit.update_credit
+    work_pool: *pool
+
+  - name: credit-deliver
+    description: Sends the queued updates, beside any other run that is sending them.
+    entrypoint: flows.credit.deliver_credit
+    work_pool: *pool
+
   - name: credit-backfill
     description: Reads a past window of each source, and leaves the checkpoints alone.
     entrypoint: flows.credit.backfill_credit

@@ -1,4 +1,4 @@
-"""The credit update, and its backfill and replay."""
+"""The credit update, and its backfill, replay and delivery."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ from blocks.credit import apply_blocks
 from blocks.store import settings_with_store
 from data_contracts.base import Contract
 from data_contracts.credit import ResultadoExecucao
+from data_contracts.credit_reports import ResultadoEntrega
 from data_contracts.service_credit import PedidoCorrecao
 from flows import portals
 from flows.base import lastro_flow, leave_artifact
@@ -37,6 +38,7 @@ def update_credit(
     dry_run: bool = False,
     handoffs: str | Path | None = None,
     source: str | None = None,
+    only: list[str] | None = None,
 ) -> ResultadoExecucao:
     """Reads what is new in each source and applies it to the credit records, exactly once.
 
@@ -49,10 +51,11 @@ def update_credit(
         dry_run: Report what would happen, and store and send nothing.
         handoffs: A folder in which to write the JSON of each stage.
         source: The source that an events file belongs to; avulso, if empty.
+        only: The ids of the sources to read; all of the file's, if empty.
     """
     settings = settings_with_store()
     with _sources(settings, fontes, source) as file:
-        return _seven_stages(request.update(file, until or None, dry_run, handoffs or None), settings)
+        return _seven_stages(request.update(file, until or None, dry_run, handoffs or None, only), settings)
 
 
 @lastro_flow("credit-backfill")
@@ -62,6 +65,7 @@ def backfill_credit(
     end: datetime | str,
     dry_run: bool = False,
     handoffs: str | Path | None = None,
+    only: list[str] | None = None,
 ) -> ResultadoExecucao:
     """Reads a past window of each source, and leaves the checkpoints alone.
 
@@ -71,10 +75,21 @@ def backfill_credit(
         end: The end of the window, inclusive.
         dry_run: Report what would happen, and store and send nothing.
         handoffs: A folder in which to write the JSON of each stage.
+        only: The ids of the sources to read; all of the file's, if empty.
     """
     settings = settings_with_store()
     with _sources(settings, fontes, None) as file:
-        return _seven_stages(request.backfill(file, start, end, dry_run, handoffs or None), settings)
+        return _seven_stages(request.backfill(file, start, end, dry_run, handoffs or None, only), settings)
+
+
+@lastro_flow("credit-deliver")
+def deliver_credit() -> ResultadoEntrega:
+    """Sends the queued updates to their credit systems, and reads no source. Several may run at once."""
+    result = tasks.deliver_backlog(str(flow_run.get_id()), settings_with_store())
+    headline, logger = summary.delivery_headline(result), get_run_logger()
+    leave_artifact("credit-delivery", summary.delivery_markdown(result), headline)
+    (logger.info if result.ok else logger.warning)(headline)
+    return result
 
 
 @lastro_flow("credit-replay")

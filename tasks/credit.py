@@ -1,11 +1,15 @@
-"""The seven tasks of the credit update.
+"""The seven tasks of the credit update, and the one of a delivery alone.
 
 None is cached, since each depends on the store. None is retried as a whole: requests are retried one by
 one inside collect and send, and whatever a failed run did not commit is read again by the next.
 """
 
+from blocks.credit import apply_blocks
 from data_contracts.credit import DadosBrutosFonte, PlanoBusca, ResultadoExecucao
+from data_contracts.credit_reports import ResultadoEntrega
 from lastro.core.errors import SourceError
+from lastro.core.settings import Settings
+from lastro.credit.delivery import backlog
 from lastro.credit.handoffs import Collected, Handoff
 from lastro.credit.run import Run
 from lastro.credit.stages import classify, collect, normalise, payloads, plan, reconcile, send
@@ -51,3 +55,8 @@ def send_updates(run: Run, built: Handoff) -> Handoff:
 @plain_task("7 reconcile")
 def reconcile_run(run: Run, replies: Handoff) -> ResultadoExecucao:
     return reconcile.reconcile(run)
+
+
+@plain_task("deliver")
+def deliver_backlog(name: str, settings: Settings) -> ResultadoEntrega:
+    return backlog.deliver(name, settings, apply_blocks)

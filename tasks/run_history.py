@@ -21,6 +21,7 @@ from lastro.core.times import now
 
 FLOWS = (
     *("credit-update", "credit-backfill", "credit-replay", "credit-fix", "credit-undo", "credit-schedule"),
+    "credit-deliver",
     *("market-research", "market-research-batch", "market-watchlist"),
     *("browser-session", "ledger-entry", "lastro-clean-up", "lastro-alerts"),
 )

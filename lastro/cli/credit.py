@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Iterable
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,7 @@ from lastro.core.settings import Settings, load
 
 if TYPE_CHECKING:
     from data_contracts.credit import ResultadoExecucao
+    from data_contracts.credit_sources import Conexao
     from lastro.credit.request import Request
 
 app = typer.Typer(
@@ -28,6 +30,9 @@ _TIME = "ISO 8601; with no offset, in the zone that the sources share, else São
 _ITEMS_ON_A_SCREEN = 50
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen; store and send nothing.")]
 Handoffs = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the JSON of each stage here.")]
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="Only this source of the file; may be repeated.")
+]
 
 
 class Kind(StrEnum):
@@ -59,6 +64,7 @@ def run(
         str | None,
         typer.Option(metavar="ID", help="The CPF or CNPJ whose statement or card bill the file is."),
     ] = None,
+    only: Only = None,
     dry_run: DryRun = False,
     handoffs: Handoffs = None,
     as_json: AsJson = False,
@@ -69,8 +75,8 @@ def run(
         from lastro.credit.sources_file import load_sources, statement
 
         given = file if client is None else statement(file, client)
-        asked = request.update(load_sources(given, source), until, dry_run, handoffs)
-        arguments = _common(file, asked) | {"until": until, "source": source}
+        asked = request.update(load_sources(given, source), until, dry_run, handoffs, only)
+        arguments = _common(file, asked) | {"until": until, "source": source, "only": only}
         if client is not None:
             from lastro.core.staging import stage
 
@@ -84,6 +90,7 @@ def backfill(
     file: Annotated[Path, typer.Argument(help="A sources file.")],
     start: Annotated[str, typer.Option("--from", metavar="TIME", help=f"The start of the window. {_TIME}")],
     end: Annotated[str, typer.Option("--to", metavar="TIME", help="The end of the window, inclusive.")],
+    only: Only = None,
     dry_run: DryRun = False,
     handoffs: Handoffs = None,
     as_json: AsJson = False,
@@ -93,9 +100,24 @@ def backfill(
         from lastro.credit import request
         from lastro.credit.sources_file import load_sources
 
-        asked = request.backfill(load_sources(file), start, end, dry_run, handoffs)
-        result = _run("backfill_credit", asked, _common(file, asked) | {"start": start, "end": end}, as_json)
+        asked = request.backfill(load_sources(file), start, end, dry_run, handoffs, only)
+        arguments = _common(file, asked) | {"start": start, "end": end, "only": only}
+        result = _run("backfill_credit", asked, arguments, as_json)
     _finish(result, as_json)
+
+
+@app.command()
+def deliver(as_json: AsJson = False) -> None:
+    """Send the queued updates, and read no source. Several may run at once. Exits 1 if any is left."""
+    with clear_errors(as_json):
+        from data_contracts.credit_reports import ResultadoEntrega
+        from lastro.credit.delivery import backlog
+
+        needs = _secret_variables(source.destination for source in backlog.owing(load(Settings)))
+        result = run_flow("credit.deliver_credit", ResultadoEntrega, {}, quiet=as_json, needs=needs)
+    (print_json if as_json else views.show_delivery)(result)
+    if not result.ok:
+        raise typer.Exit(FAILED)
 
 
 @app.command()
@@ -152,10 +174,15 @@ def _run(
     """Making `asked` has refused a wrong request before Prefect starts."""
     from data_contracts.credit import ResultadoExecucao
 
-    links = [link for source in asked.sources for link in (source.config.api, source.destination) if link]
-    secrets = [name for link in links if link.autenticacao and (name := link.autenticacao.variavel)]
+    secrets = _secret_variables(
+        link for each in asked.sources for link in (each.config.api, each.destination)
+    )
     secrets += [name for source in asked.sources for name in source.config.variables]
     return run_flow(f"credit.{flow}", ResultadoExecucao, arguments, quiet=as_json, needs=secrets, here=here)
+
+
+def _secret_variables(links: Iterable["Conexao | None"]) -> list[str]:
+    return [name for link in links if link and link.autenticacao and (name := link.autenticacao.variavel)]
 
 
 def _finish(result: "ResultadoExecucao", as_json: bool) -> None:

@@ -7,8 +7,15 @@ from itertools import islice
 from pathlib import PurePath
 
 from data_contracts.base import iso
-from data_contracts.credit import ResultadoExecucao
-from data_contracts.credit_reports import Descarte, EstadoCredito, Execucao, Pendencia, RegistroCredito
+from data_contracts.credit import Aviso, ItemReprocessamento, ResultadoExecucao
+from data_contracts.credit_reports import (
+    Descarte,
+    EstadoCredito,
+    Execucao,
+    Pendencia,
+    RegistroCredito,
+    ResultadoEntrega,
+)
 from lastro.cli.output import console, print_table, say
 from lastro.core.masking import mask, printable
 from lastro.credit import summary
@@ -28,13 +35,7 @@ def show_result(result: ResultadoExecucao, *, hints: bool = True) -> None:
     say()
     for failure in result.fontes_falhadas:
         _paragraph(f"Source {failure.id_fonte} failed: {failure.motivo}", "red")
-    for item in result.resumo_execucao.para_reprocessamento[:_FIRST_ITEMS]:
-        say(f"Needs attention ({mask(item.idempotency_key)}):", "yellow")
-        _paragraph(f"  {item.motivo_falha}. {item.recomendacao_acao}.")
-    for warning in result.avisos[:_FIRST_ITEMS]:
-        _paragraph(f"Warning from {warning.id_fonte}: {warning.mensagem}")
-    if len(result.avisos) > _FIRST_ITEMS:
-        say(f"And {len(result.avisos) - _FIRST_ITEMS} more warnings, which --json lists.")
+    _show_troubles(result.resumo_execucao.para_reprocessamento, result.avisos)
     for source, checkpoint in result.checkpoints.items():
         say(f"Checkpoint of {source}: {_time(checkpoint)}")
     if hints and result.desfaz and not result.simulacao and result.resumo_execucao.total_eventos:
@@ -42,6 +43,23 @@ def show_result(result: ResultadoExecucao, *, hints: bool = True) -> None:
         say("To make this final, `discard` its items in `lastro credit pending --kind desfeito`.")
     if hints and result.resumo_execucao.falhas and not result.simulacao:
         say("Nothing was lost: `lastro credit pending` lists every failure.")
+
+
+def show_delivery(result: ResultadoEntrega) -> None:
+    say(summary.delivery_headline(result), "bold green" if result.ok else "bold yellow")
+    _show_troubles(result.para_reprocessamento, result.avisos)
+    if not result.ok:
+        say("Nothing was lost: `lastro credit pending` lists every failure.")
+
+
+def _show_troubles(items: list[ItemReprocessamento], warnings: list[Aviso]) -> None:
+    for item in items[:_FIRST_ITEMS]:
+        say(f"Needs attention ({mask(item.idempotency_key)}):", "yellow")
+        _paragraph(f"  {item.motivo_falha}. {item.recomendacao_acao}.")
+    for warning in warnings[:_FIRST_ITEMS]:
+        _paragraph(f"Warning from {warning.id_fonte}: {warning.mensagem}")
+    if len(warnings) > _FIRST_ITEMS:
+        say(f"And {len(warnings) - _FIRST_ITEMS} more warnings, which --json lists.")
 
 
 def show_records(records: Iterable[RegistroCredito]) -> None:

@@ -16,10 +16,12 @@ from lastro.core.errors import StoreError, UsageError
 from lastro.core.masking import register_secret
 from lastro.core.settings import Settings, write_private
 
-REVISION = "0008"
+REVISION = "0009"
 _SAVED_URL = "store-block.url"
 _BUSY_SECONDS = 600
 _MIGRATION_LOCK = 0x4C415354524F
+# With no keepalives, a query to a host that has vanished would wait for hours.
+_LIBPQ = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 _POOLED = {"pool_size": 4, "max_overflow": 12, "pool_pre_ping": True}
 
 
@@ -161,7 +163,7 @@ def _unpooled(url: sa.URL) -> sa.Engine:
 
 def _engine(url: sa.URL, busy_seconds: int, **pool: Any) -> sa.Engine:
     if url.get_backend_name() != "sqlite":
-        arguments = {"connect_timeout": url.query.get("connect_timeout", 10)}
+        arguments = {name: url.query.get(name, value) for name, value in _LIBPQ.items()}
         return sa.create_engine(url, hide_parameters=True, connect_args=arguments, **pool)
     path = Path(url.database or "")
     return sa.create_engine(url, hide_parameters=True, creator=lambda: _sqlite(path, busy_seconds), **pool)

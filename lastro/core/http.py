@@ -7,7 +7,7 @@ import ssl
 import threading
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -149,22 +149,29 @@ class HttpClient:
             self._next_turn = max(self._next_turn, time.monotonic() + seconds)
 
     def request(
-        self, method: str, url: str | httpx.URL, *, timeout: float | None = None, **options: Any
+        self,
+        method: str,
+        url: str | httpx.URL,
+        *,
+        timeout: float | None = None,
+        permit: Callable[[], None] = lambda: None,
+        **options: Any,
     ) -> Reply:
         """One attempt, and a second with renewed credentials after a 401.
 
-        Any status is a `Reply`; no reply at all is a `SourceError`.
+        Any status is a `Reply`; no reply at all is a `SourceError`. `permit` is called while the request
+        waits for its turn, and last of all before it leaves: it may hold the request back, or raise.
         """
         timeout = timeout or self._timeout
         try:
-            if _origin(url) != _origin(self._origin):
+            if url is not self._origin and _origin(url) != _origin(self._origin):
                 raise RefusedError(f"o link leva a outro host ({_origin(url)}) e não foi seguido")
             request = self._client.build_request(
                 method, url, timeout=timeout, extensions={"trace": _bound_reads}, **options
             )
-            reply = self._exchange(request, timeout)
+            reply = self._exchange(request, timeout, permit)
             if reply.status == httpx.codes.UNAUTHORIZED and self._auth and self._auth.renew(request):
-                return self._exchange(request, timeout)
+                return self._exchange(request, timeout, permit)
             return reply
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError) as error:
             raise UnavailableError(f"sem conexão: {error}", reached=False) from None
@@ -177,22 +184,24 @@ class HttpClient:
         except URL_ERRORS:
             raise RefusedError("a URL ou o seu redirecionamento é inválido") from None
 
-    def _exchange(self, request: httpx.Request, timeout: float) -> Reply:
-        self._wait_for_turn()
+    def _exchange(self, request: httpx.Request, timeout: float, permit: Callable[[], None]) -> Reply:
+        self._wait_for_turn(permit)
         if self._auth:
             self._auth.sign(request)
+        permit()
         _deadline.set(time.monotonic() + timeout)
         with closing(self._client.send(request, stream=True)) as response:
             return Reply(response.status_code, response.headers, _read(response))
 
-    def _wait_for_turn(self) -> None:
+    def _wait_for_turn(self, permit: Callable[[], None]) -> None:
         """A turn is taken only when it has come, so that a pause also holds the threads that are waiting."""
         while True:
+            permit()
             with self._turns:
                 if (wait := self._next_turn - time.monotonic()) <= 0:
                     self._next_turn = time.monotonic() + self._interval
                     return
-            time.sleep(wait)
+            time.sleep(min(wait, 1))
 
 
 def _bound_reads(event: str, details: dict[str, Any]) -> None:

@@ -22,6 +22,7 @@ from lastro.credit.sources_file import SourcesFile
 from lastro.credit.store import fixes, pending, runs, sources
 
 Time = str | datetime
+Only = Sequence[str] | None  # ids of the sources to take from a file; all of them, if empty
 _SHORTEST_RUN_ID = 4
 
 
@@ -53,20 +54,22 @@ class Request:
         return self.items is None or item in self.items
 
 
-def update(file: SourcesFile, until: Time | None, dry_run: bool, handoffs: str | Path | None) -> Request:
+def update(
+    file: SourcesFile, until: Time | None, dry_run: bool, handoffs: str | Path | None, only: Only = None
+) -> Request:
     end = now() if until is None else parse_time(until, "until", end_of_day=True, zone=_zone(file))
-    return Request("update", _sources(file), end, file.lone, dry_run, _handoffs_folder(handoffs))
+    return Request("update", _picked(file, only), end, file.lone, dry_run, _handoffs_folder(handoffs))
 
 
 def backfill(
-    file: SourcesFile, start: Time, end: Time, dry_run: bool, handoffs: str | Path | None
+    file: SourcesFile, start: Time, end: Time, dry_run: bool, handoffs: str | Path | None, only: Only = None
 ) -> Request:
     zone = _zone(file)
     first, last = parse_time(start, "from", zone=zone), parse_time(end, "to", end_of_day=True, zone=zone)
     if first > last:
         raise UsageError("from: must not be later than to")
     return Request(
-        "backfill", _sources(file), last, file.lone, dry_run, _handoffs_folder(handoffs), start=first
+        "backfill", _picked(file, only), last, file.lone, dry_run, _handoffs_folder(handoffs), start=first
     )
 
 
@@ -149,6 +152,11 @@ def _as_last_run(row: Any) -> Source:
         for source in _sources(sources_file.load_sources(row.path)):
             if source.id == row.id:
                 return source
+    return as_stored(row)
+
+
+def as_stored(row: Any) -> Source:
+    """As its latest run defined it, which is the same on every host."""
     document = loads(row.document)
     confined = document.pop(CONFINED, False)
     file = SourcesFile(sources_file.validate(document, row.id), Path(row.folder), confined=confined)
@@ -159,6 +167,19 @@ def _as_last_run(row: Any) -> Source:
 
 def _zone(file: SourcesFile) -> str:
     return shared_zone(config.timezone for config in file.document.fontes)
+
+
+def _picked(file: SourcesFile, only: Only) -> list[Source]:
+    """A picked source keeps the rank that the whole file gives it in its group."""
+    listed = _sources(file)
+    if not only:
+        return listed
+    wanted, names = [only] if isinstance(only, str) else only, [source.id for source in listed]
+    for name in wanted:
+        if name not in names:
+            known = quote(", ".join(names), 400)
+            raise UsageError(f"only: no source is named {quote(str(name))}; the file has {known}")
+    return [source for source in listed if source.id in wanted]
 
 
 def _sources(file: SourcesFile) -> list[Source]:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from data_contracts.base import iso
-from data_contracts.credit import ResultadoExecucao
+from data_contracts.credit import Aviso, ItemReprocessamento, ResultadoExecucao
+from data_contracts.credit_reports import ResultadoEntrega
 from lastro.core.markdown import section
 
+Sections = dict[tuple[str, ...], Sequence[tuple[str, ...]]]  # a title and its columns, and their rows
 PARTS = {
     "lidos": "Read",
     "aplicados": "Applied",
@@ -52,17 +54,39 @@ def reconciliation_rows(result: ResultadoExecucao) -> list[tuple[str, str, str, 
 
 
 def markdown(result: ResultadoExecucao) -> str:
-    sections: dict[tuple[str, ...], Sequence[tuple[str, ...]]] = {
+    sections: Sections = {
         ("Reconciliation", "Source", "Currency", "Part", "Rows", "Amount"): reconciliation_rows(result),
         ("Failed sources", "Source", "Reason"): [(f.id_fonte, f.motivo) for f in result.fontes_falhadas],
-        ("Needs attention", "Id", "Reason", "Advice"): [
-            (item.idempotency_key, item.motivo_falha, item.recomendacao_acao)
-            for item in result.resumo_execucao.para_reprocessamento
-        ],
-        ("Warnings", "Source", "Warning"): [(w.id_fonte, w.mensagem) for w in result.avisos],
+        **_troubles(result.resumo_execucao.para_reprocessamento, result.avisos),
         ("Checkpoints", "Source", "Checkpoint"): [(name, iso(at)) for name, at in result.checkpoints.items()],
     }
-    lines = [f"**{headline(result)}**"]
+    return _document(headline(result), sections)
+
+
+def delivery_headline(result: ResultadoEntrega) -> str:
+    if not result.na_fila:
+        return "Nothing to deliver."
+    queued = f"{result.na_fila:,} update{'s' * (result.na_fila != 1)} in the queue"
+    return (
+        f"{queued}: {result.entregues:,} delivered by this run, {result.nao_entregues:,} still undelivered."
+    )
+
+
+def delivery_markdown(result: ResultadoEntrega) -> str:
+    return _document(delivery_headline(result), _troubles(result.para_reprocessamento, result.avisos))
+
+
+def _troubles(items: Sequence[ItemReprocessamento], warnings: Sequence[Aviso]) -> Sections:
+    return {
+        ("Needs attention", "Id", "Reason", "Advice"): [
+            (item.idempotency_key, item.motivo_falha, item.recomendacao_acao) for item in items
+        ],
+        ("Warnings", "Source", "Warning"): [(w.id_fonte, w.mensagem) for w in warnings],
+    }
+
+
+def _document(first_line: str, sections: Sections) -> str:
+    lines = [f"**{first_line}**"]
     for (title, *columns), rows in sections.items():
         lines += section(title, columns, rows)
     return "\n".join(lines)

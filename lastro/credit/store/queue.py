@@ -1,6 +1,6 @@
 """The queue of updates for an HTTP credit system."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -14,6 +14,7 @@ from lastro.core.times import now
 from lastro.credit.model import EVENT
 from lastro.credit.rules import undoing
 from lastro.credit.rules.keys import REPEAT_MARK
+from lastro.credit.store import claims
 from lastro.credit.store.tables import events, updates
 
 QUEUED, REFUSED, EXPIRED, DELIVERED, DISCARDED = "queued", "refused", "expired", "delivered", "discarded"
@@ -96,12 +97,12 @@ def key_uses(connection: sa.Connection, bases: Collection[str]) -> dict[str, int
     }
 
 
-def redirect(connection: sa.Connection, sources: Collection[str], url: str) -> None:
+def redirect(connection: sa.Connection, sources: Collection[str], url: str, old: Collection[str]) -> None:
     """What a source still owes goes to its current destination, so a corrected URL gets the backlog.
 
     That includes what the old one refused for being the wrong address.
     """
-    elsewhere = updates.update().where(is_open, updates.c.source.in_(sources), updates.c.destination != url)
+    elsewhere = updates.update().where(is_open, updates.c.source.in_(sources), updates.c.destination.in_(old))
     misdirected = elsewhere.where(updates.c.state == REFUSED, updates.c.reply_code.in_(_WRONG_ADDRESS))
     connection.execute(misdirected.values(state=QUEUED))
     connection.execute(elsewhere.values(destination=url))
@@ -110,7 +111,8 @@ def redirect(connection: sa.Connection, sources: Collection[str], url: str) -> N
 def expire(connection: sa.Connection, url: str, before: datetime) -> None:
     """Sets aside every send of unknown outcome that is older than `before`, so one replay frees them all."""
     old = updates.update().where(is_open, updates.c.destination == url, updates.c.unknown_since < before)
-    connection.execute(old.where(updates.c.state == QUEUED).values(state=EXPIRED))
+    idle = old.where(updates.c.state == QUEUED, updates.c.client.not_in(claims.clients(url)))
+    connection.execute(idle.values(state=EXPIRED))
 
 
 def release(connection: sa.Connection, sources: Collection[str], ids: Collection[int] | None) -> None:
@@ -122,34 +124,49 @@ def release(connection: sa.Connection, sources: Collection[str], ids: Collection
 
 
 def open_totals(
-    connection: sa.Connection, sources: Collection[str], *, of_stage: bool = False
+    connection: sa.Connection, sources: Collection[str], last: int, *, of_stage: bool = False
 ) -> list[tuple[str, str, int, int]]:
     """Source, currency, rows and cents of the undelivered updates of events, or else of changes of stage."""
     halves = sa.func.sum(updates.c.amount // 2**31), sa.func.sum(updates.c.amount % 2**31)
     query = sa.select(updates.c.source, updates.c.currency, sa.func.count(), *halves)
     query = query.where(updates.c.of_stage.is_not(None) if of_stage else updates.c.of_stage.is_(None))
     rows = connection.execute(
-        query.where(is_open, updates.c.source.in_(sources)).group_by("source", "currency")
+        query.where(is_open, _up_to(last), updates.c.source.in_(sources)).group_by("source", "currency")
     )
     return [
         (source, currency, count, int(high) * 2**31 + int(low)) for source, currency, count, high, low in rows
     ]
 
 
-def still_open(connection: sa.Connection, sources: Collection[str], limit: int) -> Sequence[Any]:
+def still_open(connection: sa.Connection, sources: Collection[str], last: int, limit: int) -> Sequence[Any]:
     """Undelivered updates, those that have been tried first."""
-    query = sa.select(updates).where(is_open, updates.c.source.in_(sources))
+    query = sa.select(updates).where(is_open, _up_to(last), updates.c.source.in_(sources))
     return connection.execute(query.order_by(updates.c.attempts == 0, updates.c.event_id).limit(limit)).all()
 
 
-def waiting_clients(connection: sa.Connection, url: str) -> list[tuple[str, int]]:
-    """Clients whose next update may be sent, and their number of updates.
+def last_id(connection: sa.Connection) -> int:
+    """Ids are given under the posting lock, so no update with a lower one can appear later."""
+    return connection.scalar(sa.select(sa.func.max(updates.c.event_id))) or 0
+
+
+def open_counts(connection: sa.Connection, last: int) -> dict[str, int]:
+    """The undelivered updates up to `last`, by source."""
+    query = sa.select(updates.c.source, sa.func.count()).where(is_open, _up_to(last)).group_by("source")
+    return dict(connection.execute(query).all())
+
+
+def _up_to(last: int) -> sa.ColumnElement[bool]:
+    return updates.c.event_id + 0 <= last  # the sum keeps the planner off the key, which has closed rows too
+
+
+def waiting_clients(connection: sa.Connection, url: str, last: int) -> list[tuple[str, int]]:
+    """Clients whose next update may be sent, and their number of updates up to `last`.
 
     The most relevant come first, after any that have failed less.
     """
     first_queued = sa.func.min(sa.case((updates.c.state == QUEUED, updates.c.event_id)))
     query = sa.select(updates.c.client, sa.func.count()).where(is_open, updates.c.destination == url)
-    query = query.having(first_queued == sa.func.min(updates.c.event_id))
+    query = query.where(_up_to(last)).having(first_queued == sa.func.min(updates.c.event_id))
     order = (
         sa.func.max(updates.c.attempts),
         sa.func.max(updates.c.score).desc(),
@@ -160,36 +177,65 @@ def waiting_clients(connection: sa.Connection, url: str) -> list[tuple[str, int]
     ]
 
 
-def claim(connection: sa.Connection, url: str, clients: Sequence[str], limit: int) -> list[Update]:
-    """The clients' next updates in posting order, with `limit` shared evenly among the clients.
+def next_updates(
+    connection: sa.Connection, url: str, clients: Sequence[str], depth: int, last: int
+) -> dict[str, list[Update]]:
+    """What may be sent of each client's first `depth` updates up to `last`, in posting order.
 
-    They are stored as sent before any of them is.
+    A compensation waits until those before it are stored as closed, since a discard of one would change it.
     """
-    place = sa.func.row_number().over(partition_by=updates.c.client, order_by=updates.c.event_id)
-    firsts = sa.select(updates.c.event_id).where(
-        is_open, updates.c.destination == url, bulk.among(connection, updates.c.client, clients)
-    )
-    query = sa.select(*updates.c[tuple(Update.__slots__)]).where(
-        updates.c.event_id.in_(firsts.order_by(place, updates.c.event_id).limit(limit).correlate(None))
-    )
-    claimed = [Update(*row) for row in connection.execute(query.order_by(updates.c.event_id))]
-    ids = [update.event_id for update in claimed if update.unknown_since is None]
+    found: dict[str, list[Update]] = {client: [] for client in clients}
+    ended = set()
+    rows: Sequence[Any] = connection.execute(_firsts(connection, url, clients, depth)).all()
+    for row in rows:
+        update, reverses = Update(*row[:-1]), row[-1]
+        if update.state != QUEUED or update.event_id > last or (reverses and found[update.client]):
+            ended.add(update.client)
+        elif update.client not in ended:
+            found[update.client].append(update)
+    return {client: lane for client, lane in found.items() if lane}
+
+
+def _firsts(connection: sa.Connection, url: str, clients: Sequence[str], depth: int) -> sa.Select[Any]:
+    """One short walk of the index for each client, however long the queue is."""
+    client, names = bulk.listed(connection, clients), (*Update.__slots__, "reverses")
+    firsts = sa.select(updates).where(is_open, updates.c.destination == url)
+    firsts = firsts.limit(depth).correlate(client.table)
+    if connection.dialect.name == "sqlite":
+        rows: Any = updates.alias()
+        firsts = firsts.where(updates.c.client == client).order_by(updates.c.event_id)
+        joined = client.table.join(rows, rows.c.event_id.in_(firsts.with_only_columns(updates.c.event_id)))
+    else:  # with an equality, PostgreSQL may walk the primary key in search of the client
+        firsts = firsts.where(updates.c.client.between(client, client))
+        rows = firsts.order_by(updates.c.client, updates.c.event_id).lateral()
+        joined = client.table.join(rows, sa.true())
+    return sa.select(*rows.c[names]).select_from(joined).order_by(rows.c.event_id)
+
+
+def claim(connection: sa.Connection, url: str, worker: str, lanes: Mapping[str, Sequence[Update]]) -> None:
+    """Makes these clients the worker's. Their updates are stored as sent before any of them is."""
+    claims.add(connection, url, worker, list(lanes))
+    ids = [update.event_id for lane in lanes.values() for update in lane if update.unknown_since is None]
     connection.execute(
         updates.update().where(bulk.among(connection, updates.c.event_id, ids)).values(unknown_since=now())
     )
-    return claimed
 
 
-def settle(connection: sa.Connection, claimed: Iterable[Update]) -> None:
-    """Stores what became of claimed updates, including that some were never sent."""
+def settle(connection: sa.Connection, url: str, worker: str, lanes: Mapping[str, Sequence[Update]]) -> None:
+    """Ends the claims, and stores what became of the updates, including that some were never sent.
+
+    It stores nothing of a client that another worker has taken over.
+    """
     moment = now()
     fields = ("state", "attempts", "unknown_since", "reply_code", "reply_message", "reply_record")
     rows = [
         {name: getattr(update, name) for name in fields}
         | {"which": update.event_id, "closed_at": moment if update.state == DELIVERED else None}
-        for update in claimed
+        for client in claims.drop(connection, url, worker, list(lanes))
+        for update in lanes[client]
     ]
-    connection.execute(updates.update().where(is_open, updates.c.event_id == sa.bindparam("which")), rows)
+    if rows:
+        connection.execute(updates.update().where(updates.c.event_id == sa.bindparam("which")), rows)
 
 
 def destinations(connection: sa.Connection, sources: Collection[str]) -> list[str]:

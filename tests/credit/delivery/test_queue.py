@@ -104,23 +104,26 @@ def test_an_unknown_send_older_than_the_receivers_memory_waits_for_replay(office
     assert system.changes(ANA) == [1, 2]
 
 
-def test_one_replay_frees_all_that_a_killed_run_may_have_sent(office, serve, store):
+def test_one_replay_frees_all_that_a_killed_run_may_have_sent(office, serve, store, monkeypatch):
+    monkeypatch.setattr("lastro.credit.store.locks._GRACE_SECONDS", 0.1)
     server = serve(system := failing(401, ANA))
     office.write("a.csv", *TWO_OF_ANA)
     office.run(destino=to(server))
     with store.writing() as connection:
-        queue.claim(connection, server.url, [ANA], 10)
+        lanes = queue.next_updates(connection, server.url, [ANA], 10, queue.last_id(connection))
+        queue.claim(connection, server.url, "a worker with no lock", lanes)
     mend(system)
     a_day_passes(store)
     assert parts(office.run(destino=to(server))) == {"nao_entregues": 2}
     assert parts(office.replay()) == {"aplicados": 2}
 
 
-def test_an_interrupted_run_keeps_what_it_knows_of_each_update(office, serve, store):
+def test_an_interrupted_run_keeps_what_it_knows_of_each_update(office, serve, store, monkeypatch):
     def interrupt(step, done, total):
         if step == "Send" and done:
             raise KeyboardInterrupt
 
+    monkeypatch.setattr("lastro.credit.delivery.drain._DEPTH", 1)
     server = serve(CreditSystem())
     office.write("a.csv", *TWO_OF_ANA)
     with progress.watching(interrupt), pytest.raises(KeyboardInterrupt):
@@ -135,8 +138,8 @@ def test_a_claim_is_shared_among_the_clients(office, serve, store):
     office.write("a.csv", *(row(amount, cpf=cpf) for cpf in (ANA, BIA) for amount in "123"))
     office.run(destino=to(server))
     with store.writing() as connection:
-        claimed = queue.claim(connection, server.url, [ANA, BIA], 4)
-    assert sorted(update.client for update in claimed) == [BIA, BIA, ANA, ANA]
+        lanes = queue.next_updates(connection, server.url, [ANA, BIA], 2, queue.last_id(connection))
+    assert {client: len(lane) for client, lane in lanes.items()} == {ANA: 2, BIA: 2}
 
 
 def test_refused_credentials_keep_everything_for_the_next_run(office, serve):
@@ -254,7 +257,8 @@ def test_corrections_and_reversals_are_counted_while_they_wait(desk, serve, chan
 
 
 def test_a_queue_longer_than_one_claim_is_delivered_whole_and_in_order(office, serve, monkeypatch):
-    monkeypatch.setattr("lastro.credit.delivery.drain._UPDATES_AT_ONCE", 10)
+    monkeypatch.setattr("lastro.credit.delivery.drain._LARGEST_CLAIM", 10)
+    monkeypatch.setattr("lastro.credit.delivery.drain._DEPTH", 3)
     clients = [f"c{number}" for number in range(9)]
     rows = [row(str(day), cpf=client, data=f"2025-12-0{day}") for client in clients for day in range(1, 8)]
     api = to(serve(system := failing(422, "c0")), lote=2)

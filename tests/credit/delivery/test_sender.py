@@ -1,9 +1,9 @@
 """What is sent when, and what each reply does to an update. No store takes part."""
 
 import json
+import math
 import threading
 import time
-from collections import deque
 from datetime import timedelta
 
 import pytest
@@ -12,7 +12,7 @@ from data_contracts.credit_sources import Destino
 from lastro.core.http import HttpClient
 from lastro.core.retry import RetryPolicy
 from lastro.core.times import now
-from lastro.credit.delivery.sender import Sender
+from lastro.credit.delivery.sender import Lane, Sender
 from lastro.credit.store.queue import DELIVERED, EXPIRED, QUEUED, REFUSED, Update
 from tests.support.servers import DROP, CreditSystem, Response, in_turn, serving
 
@@ -33,11 +33,14 @@ def send(server, queue, timeout=30, attempts=3, **destination):
     """Returns why sending stopped, if it did."""
     lanes = {}
     for update in queue:
-        lanes.setdefault(update.client, deque()).append(update)
+        lanes.setdefault(update.client, []).append(update)
     with HttpClient(server.url, timeout=timeout) as client:
         settings = Destino(tipo="api", url=server.url, **destination)
         sender = Sender(client, settings, RetryPolicy(attempts=attempts, first_wait=0))
-        sender.send(lanes.values())
+        with sender:
+            sender.allow_until(math.inf)
+            sender.add(Lane(*lane) for lane in lanes.items())
+            assert sender.has_less_than(1, wait=60)
     return sender.stopped
 
 
