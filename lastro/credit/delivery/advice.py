@@ -18,11 +18,11 @@ def undelivered(
 ) -> Iterator[tuple[str, str, str]]:
     """The key, the reason and the advice for the first undelivered updates up to `last`."""
     left = queue.still_open(connection, sources, last, limit)
-    held_up = {update.client for update in left if update.state != queue.QUEUED}
+    held_up = {(update.destination, update.client) for update in left if update.state != queue.QUEUED}
     for update in left:
         if update.state != queue.QUEUED:
             advice = "Conferir no sistema de crédito e usar replay ou discard"
-        elif update.client in held_up:
+        elif (update.destination, update.client) in held_up:
             advice = "Resolver antes a atualização anterior deste cliente, com replay ou discard"
         elif 300 <= (update.reply_code or 0) < 400:
             advice = "Corrigir a url do destino e executar de novo"
