@@ -177,7 +177,7 @@ def _sqlite(path: Path, busy_seconds: int) -> sqlite3.Connection:
         if not path.exists():
             path.touch(mode=0o600)
         connection = sqlite3.connect(path, busy_seconds, isolation_level=None, check_same_thread=False)
-        connection.execute("PRAGMA page_size = 16384")  # of a new file
+        connection.execute("PRAGMA page_size = 8192")  # larger would slow small writes to a large store
         connection.execute("PRAGMA journal_mode = WAL")
     for pragma in ("synchronous = FULL", "cache_size = -65536", "journal_size_limit = 67108864"):
         connection.execute(f"PRAGMA {pragma}")

@@ -24,7 +24,7 @@ class Settings(BaseSettings):
     )
     database_url: SecretStr | None = None
     secret_key: SecretStr | None = None
-    batch_rows: int = Field(default=100_000, ge=1)
+    batch_rows: int = Field(default=50_000, ge=1)
     lock_wait_seconds: float = Field(default=60, ge=0)
     retry_attempts: int = Field(default=4, ge=1)
     retry_wait_seconds: float = Field(default=0.5, ge=0)

@@ -21,7 +21,7 @@ _GATED = {
     "currency": "moeda",
     "status": "status_evento_normalizado",
 }
-_BATCHES_A_CHECK = 5  # a check costs much the same however many rows it has, and takes few columns
+_BATCHES_A_CHECK = 8  # a check costs much the same however many rows it has, and takes few columns
 _GLANCE = 100
 
 
