@@ -180,3 +180,19 @@ def test_backfill_and_replay_are_flows_too(desk):
     }
     desk.sources(file_source(tipos={"saque": "compra"}))
     assert parts(replay_credit()) == {"aplicados": 1}
+
+
+def test_deliver_sends_what_a_picked_source_left_to_the_url_of_a_block(desk, serve, cli, kept):
+    system = CreditSystem(lambda payload: 401)
+    CreditApi(url=serve(system).url).save("for-deliver", overwrite=True)
+    sources = inline_source([row("1")], "a"), inline_source([row("2")], "b")
+    path = desk.sources(*sources, destino={"tipo": "api", "bloco": "for-deliver"})
+    assert cli("credit", "run", str(path), "--only", "b").exit_code == 1
+    refused = cli("credit", "deliver")
+    assert (refused.exit_code, "1 still undelivered" in refused.output) == (1, True)
+
+    system.fault = lambda payload: None
+    done = cli("credit", "deliver", "--json")
+    result = CONTRACTS["credit.delivery"].model_validate_json(done.stdout)
+    assert (done.exit_code, result.entregues, system.balances) == (0, 1, {ANA: 2})
+    assert "1 delivered by this run" in kept("artifacts", result.id_execucao)[0]["data"]
