@@ -55,7 +55,7 @@ class Handoff:
         ((self._key, listing),) = contract.model_fields.items()
         (self._model,) = get_args(listing.annotation)
         self._view = view
-        self.batches = Spool(folder, extends.batches if extends else None)
+        self.batches: Spool = Spool(folder, extends.batches if extends else None)
         self.sequel: Handoff | None = None
 
     def add(self, frame: pd.DataFrame) -> None:
