@@ -48,7 +48,10 @@ class LastroFlow(Flow[P, R]):
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """What the server keeps of a direct call: no document, private text or CPF."""
         plain = {name: _public(name, value) for name, value in parameters.items()}
-        text = json.dumps(super().serialize_parameters(plain), ensure_ascii=False)
+        try:
+            text = json.dumps(plain, ensure_ascii=False)
+        except (TypeError, ValueError):  # Prefect's own way imports FastAPI, in a quarter of a second
+            text = json.dumps(super().serialize_parameters(plain), ensure_ascii=False)
         masked: dict[str, Any] = json.loads(mask(text.encode(errors="replace").decode()))
         return masked
 

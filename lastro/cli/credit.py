@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import lastro
+from lastro.cli import credit_init
 from lastro.cli import credit_views as views
-from lastro.cli.flow_runner import run_flow, running_flow
+from lastro.cli.flow_runner import run_flow, running_flow, starting
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_csv, print_json, print_json_list, say
 from lastro.core.errors import UsageError
 from lastro.core.settings import Settings, load
@@ -70,7 +71,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Read what is new in each source and apply it. Exits 1 if a row or a source failed."""
-    with clear_errors(as_json):
+    with clear_errors(as_json), starting(quiet=as_json):
         from lastro.credit import request
         from lastro.credit.sources_file import load_sources, statement
 
@@ -96,7 +97,7 @@ def backfill(
     as_json: AsJson = False,
 ) -> None:
     """Read a past window, and leave the checkpoints alone."""
-    with clear_errors(as_json):
+    with clear_errors(as_json), starting(quiet=as_json):
         from lastro.credit import request
         from lastro.credit.sources_file import load_sources
 
@@ -136,7 +137,7 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Retry rejected rows and stuck updates, release holds, and post undone events again."""
-    with clear_errors(as_json):
+    with clear_errors(as_json), starting(quiet=as_json):
         from lastro.credit import request
 
         asked = request.replay(load(Settings), targets or [], replace=replace, append=append)
@@ -153,7 +154,7 @@ def undo(
     as_json: AsJson = False,
 ) -> None:
     """Take back what a run posted, with compensating entries. Its events stay undone until a replay."""
-    with clear_errors(as_json):
+    with clear_errors(as_json), starting(quiet=as_json):
         from lastro.credit import request
 
         asked = request.undo(load(Settings), run, dry_run)
@@ -298,3 +299,6 @@ def demo() -> None:
     say(f"  lastro credit run {os.path.relpath(examples / 'fontes.json')}")
     if result.fontes_falhadas:
         raise typer.Exit(FAILED)
+
+
+app.command()(credit_init.init)

@@ -3,15 +3,20 @@
 import atexit
 import gc
 import os
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from lastro.cli.output import showing_progress
-from lastro.core import progress
+from lastro.core import progress, serving
 from lastro.core.errors import UsageError
-from lastro.core.settings import variable
+from lastro.core.settings import Settings, load, variable
+
+if TYPE_CHECKING:
+    from lastro.cli.temporary_server import TemporaryServer
 
 T = TypeVar("T")
 
@@ -44,14 +49,55 @@ def run_flow(
 
 
 @contextmanager
+def starting(*, quiet: bool) -> Iterator[None]:
+    """For a command with slow imports before its flow: progress and any temporary server start at once."""
+    with nullcontext() if quiet else showing_progress():
+        progress.report("Load Lastro")
+        _temporary_server()
+        yield
+
+
+@contextmanager
 def running_flow(*, quiet: bool) -> Iterator[None]:
     """Import the flow inside the block, since that takes seconds. Its log still reaches the server."""
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with nullcontext() if quiet else showing_progress():
         progress.report("Start Prefect")
-        if (url := variable("PREFECT_API_URL")) and (problem := prefect_problem()):
+        url = variable("PREFECT_API_URL")
+        if "prefect" not in sys.modules:
+            _load_prefect(_temporary_server())
+        if url and (problem := prefect_problem()):
             raise UsageError(f"PREFECT_API_URL: {url} {problem}")
         yield
+
+
+@cache
+def _temporary_server() -> "TemporaryServer | None":
+    """Started on the first call, unless a server is known or Prefect has read its settings already."""
+    if "prefect" in sys.modules or variable("PREFECT_API_URL") or serving.find(load(Settings)):
+        return None
+    import blocks  # noqa: F401  (it sets Prefect's environment)
+    from lastro.cli.temporary_server import TemporaryServer
+
+    return TemporaryServer()
+
+
+def _load_prefect(server: "TemporaryServer | None") -> None:
+    import blocks  # noqa: F401  (it sets Prefect's environment)
+    from lastro.core import imports, prefect_env
+
+    is_plain = (variable("PREFECT_API_URL") or "").startswith("http:")
+    with prefect_env.without_tls() if is_plain else nullcontext(), imports.quickly():
+        import_module("prefect.main")
+        import_module("prefect.flow_engine")
+    from prefect.context import refresh_global_settings_context
+    from prefect.settings import get_current_settings
+
+    settings = get_current_settings()
+    if server and settings.server.ephemeral.enabled and not settings.api.url:  # a profile may name one
+        os.environ["PREFECT_API_URL"] = server.address(settings.server.ephemeral.startup_timeout_seconds)
+        with prefect_env.without_tls():
+            refresh_global_settings_context()
 
 
 def prefect_problem() -> str | None:

@@ -1,27 +1,48 @@
 """`lastro`."""
 
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from lastro.cli import browser, credit, credit_init, ledger, research, serve
 from lastro.cli.output import FAILED, AsJson, clear_errors, print_json, print_table, say
 from lastro.core.errors import UsageError
 
+_PARTS = ("serve", "credit", "research", "browser", "ledger")
+
+
+class _OnDemand(TyperGroup):
+    """Imports a part's commands only when they are asked for."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [*_PARTS, *(name for name in self.commands if name not in _PARTS)]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in self.commands:  # a mistyped name is compared with all of them
+            for name in [cmd_name] if cmd_name in _PARTS else _PARTS:
+                self.commands[name] = _part(name)
+        return self.commands.get(cmd_name)
+
+
+def _part(name: str) -> Any:
+    holder, module = typer.Typer(rich_markup_mode=None), import_module(f"lastro.cli.{name}")
+    if name == "serve":
+        holder.command()(module.serve)
+    else:
+        holder.add_typer(module.app, name=name)
+    return typer.main.get_group(holder).commands[name]
+
+
 app = typer.Typer(
+    cls=_OnDemand,
     help="Lastro: a back office in which every cent is counted once.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-credit.app.command()(credit_init.init)
-app.add_typer(credit.app, name="credit")
-app.add_typer(research.app, name="research")
-app.add_typer(browser.app, name="browser")
-app.add_typer(ledger.app, name="ledger")
-app.command()(serve.serve)
 
 
 @app.command()

@@ -3,17 +3,13 @@
 import csv
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from decimal import Decimal
 from itertools import islice
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
-from rich.table import Column, Table
-from rich.text import Text
 
 from data_contracts.base import dumps
 from lastro.core import progress
@@ -21,13 +17,19 @@ from lastro.core.errors import LastroError, UsageError
 from lastro.core.masking import printable
 from lastro.core.text import inert
 
+if TYPE_CHECKING:  # a command that prints JSON never imports rich
+    from rich.console import Console
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 FAILED, MISUSED = 1, 2
 _ROWS_PER_TABLE = 2000
 _WIDTH_OF_A_PIPE = 160
+_is_showing: ContextVar[bool] = ContextVar("is_showing", default=False)
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else _WIDTH_OF_A_PIPE
     return Console(file=stream, width=width, markup=False, highlight=False, emoji=False)
@@ -66,6 +68,10 @@ def print_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
     """A column named with `>` is aligned right, and one with `=` is never wrapped. Returns the row count."""
+    from rich import box
+    from rich.table import Column, Table
+    from rich.text import Text
+
     count, rest = 0, iter(rows)
     while page := list(islice(rest, _ROWS_PER_TABLE)):
         heads = [
@@ -106,7 +112,32 @@ def clear_errors(as_json: bool = False) -> Iterator[None]:
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """Progress on standard error: live bars on a terminal, else a line as each step starts."""
-    terminal = sys.stderr.isatty()
+    if _is_showing.get():
+        yield
+        return
+    showing = _is_showing.set(True)
+    try:
+        with _bars() if sys.stderr.isatty() else _lines():
+            yield
+    finally:
+        _is_showing.reset(showing)
+
+
+def _lines() -> AbstractContextManager[None]:
+    steps: set[str] = set()
+
+    def watch(step: str, done: int, total: int | None) -> None:
+        if step not in steps:
+            steps.add(step)
+            print(f"{step}...", file=sys.stderr)
+
+    return progress.watching(watch)
+
+
+@contextmanager
+def _bars() -> Iterator[None]:
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+
     columns = (
         SpinnerColumn(),
         TextColumn("{task.description}"),
@@ -123,15 +154,7 @@ def showing_progress() -> Iterator[None]:
             for earlier in bars.tasks:
                 bars.update(earlier.id, total=earlier.completed)
             steps[step] = bars.add_task(step, total=None)
-            if not terminal:
-                print(f"{step}...", file=sys.stderr)
         bars.update(steps[step], advance=done, total=total)
 
-    if terminal:
-        bars.start()
-    try:
-        with progress.watching(watch):
-            yield
-    finally:
-        if terminal:
-            bars.stop()
+    with bars, progress.watching(watch):
+        yield

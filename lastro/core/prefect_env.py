@@ -2,9 +2,11 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from lastro.core import serving
-from lastro.core.settings import Settings, load, variable
+from lastro.core.settings import Settings, load, variable, write_private
 
 _DEFAULTS = {
     # No telemetry.
@@ -45,3 +47,29 @@ def configure(*, has_server: bool) -> None:
             defaults["PREFECT_SERVER_API_AUTH_STRING"] = defaults["PREFECT_API_AUTH_STRING"] = password
     for name, value in defaults.items():
         os.environ[name] = variable(name) or value
+
+
+@contextmanager
+def without_tls() -> Iterator[None]:
+    """For a command whose server is at `http:`. Prefect must read its settings inside the block.
+
+    Each of its clients would parse every certificate authority, in 45 ms, and its import does so twice for
+    the `Webhook` block, which no command calls. It accepts no empty list, so it gets the first one alone.
+    """
+    import certifi
+
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----")
+    path, content = load(Settings).folder("prefect") / "no-tls.pem", f"{first}{end}\n".encode()
+    before = {name: os.environ.get(name) for name in ("SSL_CERT_FILE", "PREFECT_API_SSL_CERT_FILE")}
+    with suppress(OSError):
+        if not path.exists() or path.read_bytes() != content:
+            write_private(path, content)
+        os.environ.update(dict.fromkeys(before, str(path)))
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
