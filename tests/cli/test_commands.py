@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import sqlite3
+from contextlib import closing
 from decimal import Decimal
 
 import jsonschema
@@ -30,7 +32,12 @@ def test_the_demo_runs_on_a_fresh_machine_and_leaves_the_store_empty(lastro, des
     assert "41 rows: 38 applied, 2 ignored, 1 failed." in done.stdout
     assert "cartao.csv, linha 24" in done.stdout
     assert all(line.endswith("...") for line in done.stderr.splitlines())  # progress, and no Prefect log
-    assert (desk.records(), (home / "prefect" / "prefect.db").exists()) == ([], True)
+    assert "Start a temporary Prefect server and create its database (first run only)..." in done.stderr
+    assert desk.records() == []
+    with closing(sqlite3.connect(home / "prefect" / "prefect.db")) as kept:
+        assert kept.execute("SELECT state_type FROM task_run").fetchall() == [("COMPLETED",)] * 8
+        assert kept.execute("SELECT 1 FROM log WHERE message LIKE '41 rows%'").fetchall() == [(1,)]
+    assert not (home / "prefect" / "memo_store.toml").exists()  # or the service would register no block
 
 
 @pytest.mark.slow

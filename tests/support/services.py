@@ -12,6 +12,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support import prefect_database
+
 BIN = Path(sys.executable).parent
 api = httpx.Client(timeout=60, limits=httpx.Limits(max_keepalive_connections=0))  # a client costs 45 ms
 _LEAN_POSTGRES = " -F -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0 -c jit=off"
@@ -28,6 +30,8 @@ _UNUSED_SERVICES = (
 )
 _LEAN_SERVER = {f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _UNUSED_SERVICES} | {
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+    "PY_KEY_VALUE_DISABLE_BEARTYPE": "true",
 }
 
 
@@ -113,6 +117,8 @@ def prefect_server(home, port, *, lean=False):
     }
     environment |= _LEAN_SERVER if lean else {}
     home.mkdir(parents=True, exist_ok=True)
+    is_new = not (home / "prefect.db").exists()
+    prefect_database.copy_to(home)
     command = [BIN / "prefect", "server", "start", "--no-ui", "--host", "127.0.0.1", "--port", str(port)]
     url = f"http://127.0.0.1:{port}/api"
     with background(command, home / "server.log", env=environment) as process:
@@ -124,7 +130,9 @@ def prefect_server(home, port, *, lean=False):
             except httpx.TransportError:
                 return False
 
-        wait_until(answers, seconds=180)
+        wait_until(answers, seconds=300)
+        if lean and is_new:
+            prefect_database.keep_from(home)
         yield url
 
 

@@ -7,6 +7,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from lastro.core import imports
 from lastro.core.settings import variable
 from lastro.web.serving.family import Child, when_orphaned
 
@@ -38,6 +39,7 @@ def start(listener: socket.socket, password: str) -> Child:
     variables |= {
         "PREFECT_SERVER_API_AUTH_STRING": password,
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+        "PY_KEY_VALUE_DISABLE_BEARTYPE": "true",  # type checks inside one of the server's libraries
     }
     descriptor = listener.fileno()
     return Child("prefect_server", [str(descriptor)], variables=variables, sockets=[descriptor])
@@ -45,12 +47,13 @@ def start(listener: socket.socket, password: str) -> Child:
 
 def _serve(listener: socket.socket) -> None:
     gc.disable()  # a quarter of the start would go to looking for garbage among classes
-    import uvicorn
-    from filelock import FileLock
-    from prefect.server.api.server import create_app
-    from prefect.settings import get_current_settings
+    with imports.quickly():
+        import uvicorn
+        from filelock import FileLock
+        from prefect.server.api.server import create_app
+        from prefect.settings import get_current_settings
 
-    from lastro.web.serving.prefect_database import make_writers_wait
+        from lastro.web.serving.prefect_database import make_writers_wait
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
