@@ -124,7 +124,7 @@ class Params(BrowserContract):
     save_as: Name | None = None
     full_page: bool | None = None
     path: Words | Annotated[list[Words], Field(min_length=1, max_length=20)] | None = None
-    tab: int | Words | None = None
+    tab: Annotated[int, Field(gt=-(2**31), lt=2**31)] | Words | None = None
     dialog: Literal["accept", "dismiss"] | None = None
     prompt_text: Words | None = None
     timeout: Annotated[int, Field(ge=100, le=300_000, description="Milliseconds.")] | None = None

@@ -39,7 +39,7 @@ class Mapeamento(Contract):
     tipos: dict[str, Literal[TipoEvento, "ignorar"]] = {}
     status: dict[str, Literal[StatusEvento, "ignorar"]] = {}
     timezone: str = DEFAULT_ZONE
-    formato_data: Text | None = None
+    formato_data: Annotated[str, Field(min_length=1, max_length=100)] | None = None
     separador_decimal: Literal[",", "."] | None = None
     tipo_identificador: Literal["cpf_cnpj", "cpf_cnpj_estrito", "livre"] = "cpf_cnpj"
     campo_referencia: Text | None = None

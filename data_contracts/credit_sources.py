@@ -127,7 +127,7 @@ class Api(Conexao):
 class Fonte(Mapeamento):
     id_fonte: Name
     tipo_fonte: TipoFonte
-    endpoint_ou_url: str = ""
+    endpoint_ou_url: Annotated[str, Field(max_length=16_000)] = ""
     registros: list[Any] | None = None
     inicio: datetime | None = None
     janela_retroativa: Duration = timedelta(hours=24)

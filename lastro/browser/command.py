@@ -15,7 +15,7 @@ from lastro.browser import hosts
 from lastro.browser.guard import Guard
 from lastro.browser.settings import BrowserSettings
 from lastro.core.errors import UnreadableError, UsageError
-from lastro.core.masking import mask, quote
+from lastro.core.masking import mask, quote, shortened
 from lastro.core.settings import Settings, load
 from lastro.core.text import open_text
 
@@ -123,7 +123,7 @@ def checked_plan(given: object) -> Plan:
         return Plan.model_validate(given)
     except ValidationError as error:
         problem = max(error.errors(), key=lambda each: (-_step_of(each["loc"]), len(each["loc"])))
-        place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
+        place = ".".join(shortened(str(part)) for part in problem["loc"] if "[" not in str(part))
         named = (
             f" {quote(problem['input'])}"
             if place.endswith(".action") and isinstance(problem["input"], str)

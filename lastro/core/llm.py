@@ -294,7 +294,9 @@ def _parsed(text: str, reply: type[M]) -> M:
     answer = text if text.lstrip().startswith("{") else text.rpartition("</think>")[2]
     start = re.search(r'\{\s*["}]', answer)
     try:
-        return reply.model_validate(json.JSONDecoder().raw_decode(answer, start.start() if start else 0)[0])
+        found = json.JSONDecoder().raw_decode(answer, start.start() if start else 0)[0]
+        json.dumps(found, ensure_ascii=False).encode()  # half of a surrogate pair could not be stored or sent
+        return reply.model_validate(found)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"])) or "reply"

@@ -59,7 +59,12 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text).encode(errors="replace").decode()
 
 
+def shortened(name: str) -> str:
+    """A key or a name from outside, fit to stand in a message."""
+    return quote(name, 100)[1:-1] if len(name) > 100 else printable(name)
+
+
 def quote(text: str, limit: int = 40) -> str:
     """A short, masked excerpt of outside text for use in a message."""
     shown = printable(_CPF_WITHOUT_ZEROS.sub(r"***\1**", mask(text[: limit + 4096]))).strip()
-    return f'"{shown[:limit]}…"' if len(shown) > limit else f'"{shown}"'
+    return f'"{mask(shown[:limit])}…"' if len(shown) > limit else f'"{shown}"'

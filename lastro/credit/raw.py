@@ -18,6 +18,7 @@ from lastro.core.errors import UnreadableError
 MAX_LINE_CHARACTERS = 2**20
 MAX_DEPTH = 32
 MAX_COLUMNS = 500
+_LONGEST_PATH = 500  # an object under a longer one stays whole, as each of its fields would repeat the path
 
 LITERAL = "\x1e"
 NESTED = "\x1f"
@@ -96,7 +97,7 @@ def _flatten(row: dict[Any, Any], prefix: str, flat: dict[str, str | None], dept
         raise RecursionError
     for key, value in row.items():
         name = prefix + _encodable(str(key))
-        if isinstance(value, dict):
+        if isinstance(value, dict) and len(name) <= _LONGEST_PATH:
             _flatten(value, name + NESTED, flat, depth + 1)
         elif isinstance(value, str):
             flat[name] = _encodable(value)

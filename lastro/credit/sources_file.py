@@ -17,7 +17,7 @@ from data_contracts.base import dumps, exact_number, loads
 from data_contracts.credit_mapping import Campo, Mapeamento
 from data_contracts.credit_sources import Fonte, Fontes
 from lastro.core.errors import UnreadableError, UsageError
-from lastro.core.masking import printable
+from lastro.core.masking import printable, shortened
 from lastro.core.text import open_text
 from lastro.credit import raw
 from lastro.credit.parsing.clients import parse_clients
@@ -167,7 +167,7 @@ def parse(text: str, place: str) -> Any:
         if len(found := dict(pairs)) < len(pairs):
             keys = sorted(key for key, _ in pairs)
             repeated = next(key for key, following in pairwise(keys) if key == following)
-            raise UsageError(f'{place}: the key "{printable(repeated)}" appears twice in one object')
+            raise UsageError(f'{place}: the key "{shortened(repeated)}" appears twice in one object')
         return found
 
     if len(text) > MAX_CHARACTERS:
@@ -190,6 +190,10 @@ def validate(document: Any, place: str) -> Fontes:
     except ValidationError as error:
         problems = [f"{place}: {_explain(problem)}" for problem in error.errors()[:_MOST_PROBLEMS]]
         raise UsageError("\n".join(map(printable, problems))) from None
+    try:
+        dumps(valid.model_dump(exclude={"fontes": {"__all__": {"registros"}}}))
+    except TypeError:  # 1e30 is sound JSON until a key takes it as an integer
+        raise UsageError(f"{place}: a whole number is past the limit of 64 bits") from None
     for position, source in enumerate(valid.fontes):
         if problem := source.constantes and _constants_problem(source):
             raise UsageError(f"{place}: fontes[{position}].constantes.{problem}")
@@ -204,7 +208,7 @@ def _constants_problem(source: Fonte) -> str | None:
 
 
 def _explain(problem: Any) -> str:
-    steps = [step for step in problem["loc"] if step != "[key]"]
+    steps = [step if isinstance(step, int) else shortened(step) for step in problem["loc"] if step != "[key]"]
     key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
     if problem["type"] == "extra_forbidden" or ("[key]" in problem["loc"] and steps[-2] != "cabecalhos"):
         near = get_close_matches(str(steps[-1]), _known_keys() - {steps[-1]}, n=1)

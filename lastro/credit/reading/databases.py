@@ -23,7 +23,7 @@ Kind = Literal["instant", "local", "date", "text", "other", "any"]
 _SQLITE = re.compile(r"sqlite(?:\+\w+)?:///|file:(?://)?", re.IGNORECASE)
 _USER_AND_PASSWORD = re.compile(r"([^:/]*):(?![0-9]+/[^@]*\?)(.*)@([^@]*)", re.DOTALL)
 _AT_IN_USER = re.compile(r"@(?=[^/?]*@)")  # as in an e-mail address
-_QUERY_END = re.compile(r";[\s;]*(?:--[^\n']*+\s*+)*+\Z")
+_QUERY_END = re.compile(r"(?<![\s;])\s*+;[\s;]*+(?:--[^\n']*+\s*+)*+\Z")
 _STEPS_BETWEEN_CHECKS = 10_000
 _LONGEST_CONNECT_SECONDS = 10
 _POSTGRES_KINDS: dict[str, Kind] = {"timestamptz": "instant", "timestamp": "local", "date": "date"}

@@ -24,6 +24,7 @@ _SEPARATORS = ",;\t|"
 _WITHOUT_DIGITS = re.compile(r"^[^\n0-9]+\n", re.MULTILINE)
 _CENTS = re.compile(r"[.,][0-9]{2}$")
 _LINES_COMPARED = 50
+_MOST_CELLS = 2**22  # held as objects at a time: a short row under a wide header is padded
 _SPLIT_AMOUNT = r"[^,.]*[0-9](\.[0-9]{3})*,[0-9]{1,2}"
 
 csv.field_size_limit(max(csv.field_size_limit(), raw.MAX_LINE_CHARACTERS * MAX_LINES_IN_A_ROW))
@@ -137,8 +138,11 @@ def _irregular(text: str, first: int, header: Header, more: Lines | None) -> pa.
         lines.pop()
     rows: list[dict[str, str]] = []
     numbers: list[int] = []
-    at = 0
+    at, tables = 0, []
     while at < len(lines):
+        if len(rows) * len(header.titles) > _MOST_CELLS:
+            tables.append(raw.table(rows, numbers))
+            rows, numbers = [], []
         split = _split(lines[at], header.separator)
         fields, used = _spanning(lines, at, header, more) if split is None else (split, 1)
         written = "".join(lines[at : at + used])
@@ -149,7 +153,7 @@ def _irregular(text: str, first: int, header: Header, more: Lines | None) -> pa.
             rows.append(_row(fields, written, header))
             numbers.append(first + at)
         at += used
-    return raw.table(rows, numbers)
+    return pa.concat_tables([*tables, raw.table(rows, numbers)], promote_options="default")
 
 
 def _spanning(lines: list[str], at: int, header: Header, more: Lines | None) -> tuple[list[str] | None, int]:

@@ -57,6 +57,11 @@ def read_ofx(file: TextIO, layout: Layout, batch_rows: int, notes: Notes) -> Ite
 
 
 def _rows(statement: Element, notes: Notes) -> Iterator[tuple[int, dict[str, str]]]:
+    for tag in ("ACCTID", "CURDEF"):  # each row repeats them
+        if len(statement.values.get(tag, "")) > _LONGEST_ID:
+            raise UnreadableError(
+                f"linha {statement.line}: o {tag} do extrato passa do limite de {_LONGEST_ID} caracteres"
+            )
     notes.stated.append(Stated(statement.line, Role.SECTION))
     moved = []
     for one in statement.transactions:

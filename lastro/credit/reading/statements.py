@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import pyarrow as pa
 
@@ -16,6 +17,7 @@ from lastro.credit.parsing.statement_words import FUTURE, LATEST, PAST, Role, ro
 from lastro.credit.reading.headers import Candidate, Header
 
 _MOST_REMEMBERED = 100_000  # the rows that a later section may repeat
+_MOST_SUMMARISED = 100  # the figures over the header that are checked
 
 
 class Statement:
@@ -163,6 +165,12 @@ def _cents(cells: Sequence[str], layout: Layout) -> list[int | None]:
 
 
 def _summary(above: Sequence[Candidate], layout: Layout) -> Iterator[Stated]:
+    for line, role, text in islice(_labelled(above), _MOST_SUMMARISED):
+        if (figure := _cents([text], layout)[0]) is not None:
+            yield Stated(line, role, figure)
+
+
+def _labelled(above: Sequence[Candidate]) -> Iterator[tuple[int, Role, str]]:
     """The figures over the header, each to the right of its label or under it."""
     for at, (line, _, cells) in enumerate(above):
         below = above[at + 1].cells if at + 1 < len(above) and above[at + 1].line == line + 1 else []
@@ -173,5 +181,5 @@ def _summary(above: Sequence[Candidate], layout: Layout) -> Iterator[Stated]:
             right = next((cell for cell in cells[place + 1 :] if cell.strip(PADDING)), "")
             near = [label.partition(":")[2], right, *below[place : place + 1]]
             written = [cell for cell in near if statement_lines.MONEY.fullmatch(cell.strip(PADDING))]
-            if role and written and (figure := _cents(written, layout)[0]) is not None:
-                yield Stated(line, role, figure)
+            if role and written:
+                yield line, role, written[0]

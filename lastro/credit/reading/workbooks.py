@@ -25,7 +25,9 @@ _MAX_INDEX_BYTES = (
     2**24
 )  # the styles and the lists of sheets and parts, each entry of which becomes an object
 _INDEX = re.compile(r"(styles|workbook|\[Content_Types\])\.xml$|\.rels$")
+_LONGEST_ENTRY = 10_000  # past Excel's own limits; openpyxl takes quadratic time over one
 _MAX_RATIO, _ANY_RATIO_BYTES = 300, 2**22  # a sheet of real rows packs some 10 to 40 times
+_BATCH_CELLS = 2**21
 _FORMULA = raw.LITERAL + "fórmula sem valor salvo"
 _DAMAGED = "a planilha xlsx ou o zip está cortado ou corrompido; obtenha-o de novo"
 
@@ -80,6 +82,12 @@ def _inspect(file: IO[bytes]) -> None:
                 f"os estilos e índices da planilha passam do limite de {_MAX_INDEX_BYTES // 2**20} MiB; "
                 "salve-a como CSV"
             )
+        for name in names & {"xl/styles.xml", "xl/workbook.xml"}:
+            if max(map(len, archive.read(name).split(b"<"))) > _LONGEST_ENTRY:
+                raise UnreadableError(
+                    f"um formato ou um nome definido da planilha passa do limite de {_LONGEST_ENTRY} "
+                    "caracteres; salve-a como CSV"
+                )
         parts = [member for member in members if member.filename.endswith(".xml")]
         inflated, packed = (sum(part.file_size for part in parts), sum(part.compress_size for part in parts))
         if inflated > max(_ANY_RATIO_BYTES, packed * _MAX_RATIO):
@@ -156,7 +164,7 @@ class _Sheet:
             following = next_header(candidate(line, cells), layout) if is_text else None
             if not following:
                 batch.append((line, cells))
-            if batch and (following or len(batch) == batch_rows):
+            if batch and (following or len(batch) >= min(batch_rows, _BATCH_CELLS // len(header.titles))):
                 yield header, self._table(header, batch)
                 batch = []
             header = following or header

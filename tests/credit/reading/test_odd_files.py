@@ -1,6 +1,7 @@
 """Files that are small and come to a great deal, or whose parts are out of order."""
 
 import io
+import json
 import re
 from datetime import date
 
@@ -9,11 +10,12 @@ import pyarrow.parquet
 import pytest
 
 from lastro.core.errors import UnreadableError
-from lastro.credit.reading import containers, workbooks
-from tests.credit.parsing.support import load
+from lastro.credit import raw
+from lastro.credit.reading import containers, delimited, workbooks
+from tests.credit.parsing.support import load, load_statement
 from tests.fuzz.mutations import unzipped, zipped
-from tests.support.bank_files import parquet, xlsx
-from tests.support.office import ANA
+from tests.support.bank_files import ofx, parquet, statement, transaction, xlsx
+from tests.support.office import ANA, row
 
 HEADER = ["CPF", "Data", "Tipo", "Valor", "Descrição"]
 ROWS = [[ANA, date(2025, 12, 1), "compra", amount, "loja"] for amount in (1, 2)]
@@ -46,9 +48,10 @@ def test_an_empty_cell_in_the_last_column_changes_nothing():
         (SHEET, '<row r="3"', '<row r="4000000000"', "limite de 1048576 linhas"),
         (SHEET, 'r="E2"', 'r="XFD2"', "linha 2: passa do limite de 500 colunas"),
         (SHEET, '(?=<c r="A2")', "<c/>" * 1_100_000, "limite de 300 vezes"),
+        (STYLES, '(?<=formatCode=")', "[" * 100_000, "um formato ou um nome definido"),
         (BOOK, "<sheet .*?/>", r"\g<0>\g<0>", "corrompido"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_workbook_that_cannot_be_read_whole_is_refused(part, pattern, replacement, cause):
     with pytest.raises(UnreadableError, match=cause):
@@ -117,3 +120,32 @@ def test_an_unknown_zone_inside_a_parquet_list_is_a_refusal():
     moments = pa.array([[0]], pa.list_(pa.timestamp("us", "Mars/Olympus")))
     with pytest.raises(UnreadableError, match="Parquet está cortado ou corrompido"):
         load(parquet(cpf=[ANA], data=["2025-12-01"], tipo=["compra"], valor=[1], extra=moments))
+
+
+def test_an_object_under_a_very_long_key_stays_one_field():
+    given = row() | {"a" * 1000: dict.fromkeys(map(str, range(600)), 1)}
+    assert len(raw.names([given])) == len(row()) + 1
+    assert len(load(json.dumps([given])).events) == 1
+
+
+def test_short_rows_under_a_wide_header_are_read_in_pieces(monkeypatch):
+    monkeypatch.setattr(delimited, "_MOST_CELLS", 10)
+    lines = [f"{ANA},2025-12-01,compra,{amount}\n" for amount in range(1, 7)]
+    loaded = load("".join(["cpf,data,tipo,valor,a,b\n", *lines[:4], "torta\n", *lines[4:]]))
+    assert (loaded["amount"], list(loaded.rejected)) == ([100, 200, 300, 400, 500, 600], [6])
+
+
+def test_an_ofx_account_that_each_row_would_repeat_is_limited():
+    with pytest.raises(UnreadableError, match="o ACCTID do extrato passa do limite de 120"):
+        load_statement(ofx(statement(transaction("1"), account="1" * 121)))
+
+
+def test_a_very_long_ofx_amount_rejects_its_row():
+    loaded = load_statement(ofx(statement(transaction("0" * 200_000 + "x"), transaction("007.5", "B"))))
+    assert (loaded["amount"], len(loaded.rejected)) == ([750], 1)
+
+
+def test_the_first_figures_over_a_header_are_checked_however_many_follow():
+    above = "Total;9,00\n" + ("Saldo;1,00;" * 200 + "\n") * 5
+    loaded = load_statement(above + "Data;Valor\n01/12/2025;-1,00\n")
+    assert loaded.warnings == ["a linha 1 declara total de 9,00, e as linhas lidas dão -1,00"]
