@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from lastro.core.figures import Outcomes
 from lastro.credit.store.reads import HELD
 from lastro.credit.store.sources import config_of
-from lastro.credit.store.tables import events, reads, runs, sources
+from lastro.credit.store.tables import reads, runs, sources, spans
 
 
 def outcomes(connection: sa.Connection, start: datetime) -> list[Outcomes]:
@@ -44,17 +44,15 @@ def recurring(connection: sa.Connection, uploads: Path) -> list[Any]:
 
 @dataclass
 class Arrivals:
-    """When each source brought new events. Keep one, and it reads each row of the log only once."""
+    """When each source brought new events. Keep one, and it reads each span of the log only once."""
 
     times: dict[str, set[datetime]] = field(default_factory=lambda: defaultdict(set))
     _last_event: int = -1
 
     def catch_up(self, connection: sa.Connection) -> None:
         """Runs post one at a time, so no event is ever committed below the highest id."""
-        last = sa.func.max(events.c.id).label("last")
-        new = sa.select(events.c.source, events.c.run_id, last).where(events.c.id > self._last_event)
-        posted = new.group_by(events.c.source, events.c.run_id).subquery()
-        query = sa.select(posted.c.source, runs.c.started_at, posted.c.last)
-        for source, at, event in connection.execute(query.join(runs, runs.c.id == posted.c.run_id)).all():
+        query = sa.select(spans.c.source, runs.c.started_at, spans.c.last_event)
+        query = query.join(runs, runs.c.id == spans.c.run_id).where(spans.c.last_event > self._last_event)
+        for source, at, event in connection.execute(query).all():
             self.times[source].add(at)
             self._last_event = max(self._last_event, event)

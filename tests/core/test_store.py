@@ -101,3 +101,20 @@ def test_a_staged_input_is_encrypted_and_serves_one_run(settings):
         assert found == document
     with pytest.raises(UsageError, match="one run"), staging.staged(settings, name):
         pass
+
+
+def test_rows_are_accumulated_by_key_however_many_and_whatever_their_text(settings):
+    columns = sa.Column("name", sa.Text, primary_key=True), sa.Column("cents", sa.BigInteger)
+    table = sa.Table("t", sa.MetaData(), *columns)
+    names = ["", 'a"b,c\n', "\\u0041 {} %s", "é😀", *map(str, range(450))]
+    with open_store(settings) as store, store.writing() as connection:
+        table.create(connection)
+        for some, cents, sums in (
+            (names[:300], 2**62, ["cents"]),
+            (names, -1, ["cents"]),
+            (names[:9], 5, []),
+        ):
+            rows = pa.table({"name": some, "cents": [cents] * len(some)})
+            bulk.accumulate(connection, table, rows, ["name"], sums)
+        stored = dict(connection.execute(sa.select(table)).all())
+    assert stored == dict.fromkeys(names, -1) | dict.fromkeys(names[:300], 2**62 - 1)

@@ -1,7 +1,10 @@
+import importlib
 import random
 from collections import Counter, defaultdict
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
 from lastro.core.database import open_store
 from lastro.core.errors import UsageError
@@ -9,7 +12,7 @@ from lastro.core.settings import Settings, load
 from lastro.credit import reports, request
 from lastro.credit.discard import discard
 from lastro.credit.store.locks import source_lock
-from tests.support.office import ANA, BIA, CAIO, file_source, parts, row
+from tests.support.office import ANA, BIA, CAIO, file_source, inline_source, parts, row
 from tests.support.servers import CreditSystem
 
 VALUES = ("limite", "estagio")
@@ -247,3 +250,15 @@ def test_undoing_runs_from_the_last_retraces_every_state(desk, receiver, seed, b
         assert (desk.records(), seen_by(receiver)) == state
     desk.replay()
     assert (desk.records(), seen_by(receiver)) == last
+
+
+def test_a_run_from_before_the_spans_were_kept_is_undone_whole_and_alone(office):
+    sources = [inline_source([row("1", ref="a"), row("2", cpf=BIA, ref="b")], name) for name in ("x", "y")]
+    first = office.run(*sources)
+    office.run(inline_source([row("40", ref="c")], "z"))
+    with open_store(load(Settings)) as store, store.writing() as connection:
+        connection.exec_driver_sql("DROP TABLE credit_spans")
+        with Operations.context(MigrationContext.configure(connection)):
+            importlib.import_module("lastro.core.migrations.versions.0010_spans").upgrade()
+    assert parts(office.undo(first)) == {"aplicados": 4}
+    assert office.balances() == {ANA: 40}

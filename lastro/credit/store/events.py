@@ -14,7 +14,7 @@ from lastro.core.spool import as_table
 from lastro.core.times import from_micros
 from lastro.credit.model import LIMIT, NO_STAMP
 from lastro.credit.rules.identity import keys_of
-from lastro.credit.store.tables import events
+from lastro.credit.store.tables import events, spans
 
 # The values that frames use where the log has null.
 _ABSENT = {
@@ -106,6 +106,15 @@ def append(connection: sa.Connection, rows: pa.Table) -> None:
     """Takes rows `as_stored`."""
     stop_waiting(connection, rows["closes"].filter(pc.greater(rows["closes"], 0)).to_pylist())
     bulk.insert(connection, events, rows.drop_columns("closes"))
+    ends = rows.group_by(["run_id", "source"], use_threads=False).aggregate([("id", "min"), ("id", "max")])
+    bulk.insert(connection, spans, ends.rename_columns({"id_min": "first_event", "id_max": "last_event"}))
+
+
+def of_run(connection: sa.Connection, run: int) -> sa.ColumnElement[bool]:
+    """The condition on the versions that a run logged."""
+    ends = sa.select(sa.func.min(spans.c.first_event), sa.func.max(spans.c.last_event)).filter_by(run_id=run)
+    first, last = connection.execute(ends).one()
+    return events.c.id.between(first or 0, last or 0) & (events.c.run_id == run)
 
 
 def stop_waiting(connection: sa.Connection, ids: Sequence[int]) -> None:

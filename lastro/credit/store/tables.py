@@ -138,6 +138,16 @@ events = sa.Table(
     _partial_index("ix_credit_events_limits", "client", where="type = 'alteracao_limite'"),
 )
 
+# Where a run put a source's events in the log, which has no index by run. It may have several spans.
+spans = sa.Table(
+    "credit_spans",
+    metadata,
+    _column("last_event", sa.BigInteger, primary_key=True, autoincrement=False),
+    _column("first_event", sa.BigInteger),
+    _column("run_id", sa.BigInteger, index=True),
+    _column("source", sa.Text),
+)
+
 records = sa.Table(
     "credit_records",
     metadata,

@@ -10,6 +10,7 @@ from lastro.core import bulk
 from lastro.core.database import upsert
 from lastro.core.times import now
 from lastro.credit.model import item_id
+from lastro.credit.store.events import of_run
 from lastro.credit.store.tables import events, runs, undos
 
 _is_undone = events.c.undone.is_not(None)
@@ -33,7 +34,7 @@ def standing(connection: sa.Connection, sources: Collection[str]) -> Sequence[An
 
 def events_of(connection: sa.Connection, run: int, source: str | None, size: int) -> Iterator[pd.DataFrame]:
     """The client and key of each version that a run logged; with a `source`, of its undone ones."""
-    query = sa.select(events.c.client, events.c.key).filter_by(run_id=run)
+    query = sa.select(events.c.client, events.c.key).where(of_run(connection, run))
     if source is not None:
         query = query.where(_is_undone, events.c.source == source)
     return bulk.stream(connection, query, size)
