@@ -89,12 +89,12 @@ def stretched(random, data):
         return zipped(members | {name: stretched(random, members[name])})
     text, inside = data.decode("latin-1"), {b"{": '"', b"[": '"', b"<": '>"'}.get(data[:1])
     pieces = re.findall(random.choice(_SPLITS), text)
-    at = random.randrange(len(pieces))
+    at, most = random.randrange(len(pieces)), 3
     if inside and random.random() < 0.8:  # within a string, so that the document stays well formed
         pieces = re.findall(r"\w+|\W", text)
         starts = [at for at in range(1, len(pieces)) if pieces[at - 1] in inside and pieces[at].isalnum()]
-        pieces[(at := random.choice(starts)) :] = [pieces[at], "", "", *pieces[at + 1 :]]
-    span = "".join(pieces[at : at + random.randint(1, 3)])
+        at, most = random.choice(starts), 1
+    span = "".join(pieces[at : at + random.randint(1, most)])
     run = random.choice([span, span, span[0], span[-1], *random.sample([*" 01a.,-/(", "1 ", "1.", "a "], 3)])
     size = random.choice([_STRETCH, _STRETCH, _STRETCH // 100, _STRETCH // 1000])
     pieces[at] = run * (size // len(run)) + random.choice(["", "", "x", "!"]) + pieces[at]

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any, TextIO
 
 import pyarrow as pa
@@ -37,6 +37,8 @@ def read_json(file: TextIO, layout: Layout, chunk_size: int) -> Iterator[pa.Tabl
     rows = _document_rows(cursor, layout)
     if "\n" not in head:  # on a single line, a row's position says more than its line
         rows = ((position, row) for position, (_, row) in enumerate(rows, 1))
+    else:  # later stages tell rows apart by their numbers, so two on one line must not share one
+        rows = accumulate(rows, lambda last, row: (max(row[0], last[0] + 1), row[1]))
     while True:
         end, batch = cursor.consumed + chunk_size, []
         for row in rows:

@@ -149,3 +149,9 @@ def test_the_first_figures_over_a_header_are_checked_however_many_follow():
     above = "Total;9,00\n" + ("Saldo;1,00;" * 200 + "\n") * 5
     loaded = load_statement(above + "Data;Valor\n01/12/2025;-1,00\n")
     assert loaded.warnings == ["a linha 1 declara total de 9,00, e as linhas lidas dão -1,00"]
+
+
+def test_json_rows_that_share_a_line_have_numbers_of_their_own():
+    one, two, three = (json.dumps(row(amount)) for amount in "123")
+    loaded = load(f"[\n{one},{two},\n\n\n{three}]")
+    assert (loaded["amount"], loaded["line"]) == ([100, 200, 300], [2, 3, 5])
