@@ -7,12 +7,13 @@ import ssl
 import threading
 import time
 import zlib
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from http.cookiejar import CookieJar
 from types import TracebackType
 from typing import Any, Protocol, Self
 from urllib.parse import unquote_plus, urlencode
@@ -126,22 +127,46 @@ class HttpClient:
         self._interval = 1 / per_second if per_second else 0.0
         self._next_turn = 0.0
         self._turns = threading.Lock()
+        self._tls, self._cookies = tls or usual_tls(), CookieJar()
+        self._clients: list[httpx.Client] = []
+        self._client = self._new_client()  # it builds every request
+        self._client.headers.update(headers or {})
+        self._idle = [self._client]
+
+    def _new_client(self) -> httpx.Client:
         try:
-            self._client = httpx.Client(
-                verify=tls or usual_tls(),
-                timeout=timeout,
-                limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
+            client = httpx.Client(
+                verify=self._tls,
+                cookies=self._cookies,
                 headers={"User-Agent": "lastro", "Accept": "application/json", "Accept-Encoding": "gzip"},
             )
         except (*URL_ERRORS, ImportError):
             raise RefusedError("o proxy definido no ambiente é inválido ou não é suportado") from None
-        self._client.headers.update(headers or {})
+        self._clients.append(client)
+        return client
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[httpx.Client]:
+        """One for each request in flight, since httpx goes over all of a pool's connections for each."""
+        try:
+            client = self._idle.pop()
+        except IndexError:
+            client = self._new_client()
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
+
+    @cached_property
+    def _own_url(self) -> httpx.URL:
+        return httpx.URL(self._origin)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        self._client.close()
+        for client in self._clients:
+            client.close()
 
     def pause(self, seconds: float) -> None:
         """Holds back every thread's next request."""
@@ -164,7 +189,9 @@ class HttpClient:
         """
         timeout = timeout or self._timeout
         try:
-            if url is not self._origin and _origin(url) != _origin(self._origin):
+            if isinstance(url, str) and url == self._origin:
+                url = self._own_url
+            elif _origin(url) != _origin(self._own_url):
                 raise RefusedError(f"o link leva a outro host ({_origin(url)}) e não foi seguido")
             request = self._client.build_request(
                 method, url, timeout=timeout, extensions={"trace": _bound_reads}, **options
@@ -190,7 +217,7 @@ class HttpClient:
             self._auth.sign(request)
         permit()
         _deadline.set(time.monotonic() + timeout)
-        with closing(self._client.send(request, stream=True)) as response:
+        with self._borrowed() as client, closing(client.send(request, stream=True)) as response:
             return Reply(response.status_code, response.headers, _read(response))
 
     def _wait_for_turn(self, permit: Callable[[], None]) -> None:

@@ -1,6 +1,7 @@
 """The HTTP client's limits, and the errors that it turns every failure into."""
 
 import gzip
+import threading
 import time
 import tracemalloc
 import zlib
@@ -199,3 +200,19 @@ def test_a_pause_holds_back_the_next_request(serve):
         client.pause(0.1)
         client.request("GET", server.url)
     assert time.monotonic() - began >= 0.1
+
+
+def test_requests_in_flight_together_share_their_cookies_and_keep_their_connections(serve):
+    together = threading.Barrier(3, timeout=60)
+
+    def answer(request):
+        together.wait()
+        connections.add(threading.current_thread())
+        return Response(headers={"Set-Cookie": f"{request.path[1:]}=1"})
+
+    server, connections = serve(answer), set()
+    with HttpClient(server.url, timeout=60) as client, ThreadPoolExecutor(3) as pool:
+        for _ in range(2):
+            list(pool.map(lambda name: client.request("GET", f"{server.url}/{name}"), "abc"))
+    assert sorted(server.requests[-1].headers["cookie"].split("; ")) == ["a=1", "b=1", "c=1"]
+    assert len(connections) == 3
