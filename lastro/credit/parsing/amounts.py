@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from string import ascii_uppercase
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from data_contracts.base import MAX_AMOUNT_DIGITS
 from lastro.core.masking import quote
 from lastro.core.text import fold
-from lastro.credit.parsing.cells import BadCellError, Parsed, each_distinct, matches, merged, plain
+from lastro.credit.parsing.cells import BadCellError, Parsed, each_distinct, matches, may_have, merged, plain
 from lastro.credit.parsing.vocabulary import CURRENCIES
 from lastro.credit.raw import LITERAL
 
@@ -46,13 +47,22 @@ def column_separator(column: Iterable[pa.Array]) -> str | None:
 
 def parse_amounts(column: pa.Array, stated: str | None, inferred: Callable[[], str | None]) -> Parsed:
     """Cents. `inferred` gives the whole column's separator, and is asked only about cells like `1.234`."""
+    usual = _is_bare(column, stated, "[0-9]{1,2}")
+    rest = column.filter(pc.invert(usual))
+    padded = _is_bare(rest, stated, "[0-9]{2}00+")
+    cut = pc.replace_substring_regex(rest.filter(padded), r"([.,]..)0+$", r"\1")
+    others = merged(padded, _bare(cut), _formatted(rest.filter(pc.invert(padded)), stated, inferred))
+    return merged(usual, _bare(column.filter(usual)), others)
+
+
+def _is_bare(column: pa.Array, stated: str | None, fraction: str) -> pa.Array:
     whole = rf"-?[0-9]{{1,{MAX_AMOUNT_DIGITS}}}"
-    fraction = r"([0-9]{1,2}|[0-9]{2}00+)"
-    usual = matches(column, rf"^(\x1e{whole}(\.{fraction})?|{whole}([{stated or '.,'}]{fraction})?)$")
-    text = pc.replace_substring(plain(column.filter(usual)), ",", ".")
-    text = pc.replace_substring_regex(text, r"(\...)0+$", r"\1")
-    cents = text.cast(pa.decimal128(19, 2)).view(pa.decimal128(19, 0)).cast(pa.int64())
-    return merged(usual, Parsed.of(cents), _formatted(column.filter(pc.invert(usual)), stated, inferred))
+    return matches(column, rf"^(\x1e{whole}(\.{fraction})?|{whole}([{stated or '.,'}]{fraction})?)$")
+
+
+def _bare(column: pa.Array) -> Parsed:
+    text = pc.replace_substring(plain(column), ",", ".") if may_have(column, ",") else plain(column)
+    return Parsed.of(text.cast(pa.decimal128(19, 2)).view(pa.decimal128(19, 0)).cast(pa.int64()))
 
 
 def _formatted(column: pa.Array, stated: str | None, inferred: Callable[[], str | None]) -> Parsed:
@@ -70,7 +80,7 @@ def _formatted(column: pa.Array, stated: str | None, inferred: Callable[[], str 
 
 def written_currencies(column: pa.Array) -> pa.Array:
     """The currency that each amount names beside its digits, or null."""
-    if not pc.any(matches(column, r"[$€£A-Z]")).as_py():
+    if not (may_have(column, f"$€£{ascii_uppercase}") and pc.any(matches(column, r"[$€£A-Z]")).as_py()):
         return pa.nulls(len(column), pa.string())
     symbols = pc.extract_regex(column, rf"(?P<symbol>{_SYMBOL})").flatten()[0].fill_null("$")
     return each_distinct(

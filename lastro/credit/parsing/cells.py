@@ -51,6 +51,9 @@ class Parsed:
 
 def each_distinct(column: pa.Array, parse: Callable[[str], object], kind: pa.DataType) -> Parsed:
     """Parses a column by calling `parse` once for each distinct text."""
+    if len(column) > 1 and not column.null_count and is_blank(column):
+        one = each_distinct(column[:1], parse, kind)
+        return Parsed(pa.repeat(one.values[0], len(column)), pa.repeat(one.problems[0], len(column)))
     encoded = column.dictionary_encode()
     values: list[object] = []
     problems: list[str | None] = []
@@ -66,6 +69,8 @@ def each_distinct(column: pa.Array, parse: Callable[[str], object], kind: pa.Dat
 
 def merged(chosen: pa.Array, these: Parsed, others: Parsed) -> Parsed:
     """One column from the parse of its `chosen` cells and the parse of all the others."""
+    if not len(others.values):
+        return these
     first = flags(chosen)
     position = np.where(first, first.cumsum() - 1, first.sum() + (~first).cumsum() - 1)
     values = pa.concat_arrays([these.values, others.values])
@@ -76,34 +81,59 @@ def flags(mask: Any) -> NDArray[np.bool_]:
     return np.asarray(mask.fill_null(False), dtype=bool)
 
 
+def text_bytes(column: pa.Array) -> NDArray[np.uint8]:
+    """The cells' UTF-8, end to end. One look at it can spare a pass over each cell."""
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    if column.type != pa.string():
+        column = column.cast(pa.string())
+    _, offsets, data = column.buffers()
+    if not (len(column) and data):
+        return np.empty(0, np.uint8)
+    starts = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    return np.frombuffer(data, np.uint8)[starts[0] : starts[-1]]
+
+
+def may_have(column: pa.Array, characters: str) -> bool:
+    """False only if no cell has any of them, nor a character whose UTF-8 starts with the same byte."""
+    text = text_bytes(column).tobytes()
+    return any(byte in text for byte in {character.encode()[0] for character in characters})
+
+
+def is_blank(column: pa.Array) -> bool:
+    return not len(text_bytes(column))
+
+
 def matches(column: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(column, pattern)
 
 
 def plain(column: pa.Array) -> pa.Array:
     """Text alike for JSON strings and JSON numbers."""
-    return pc.ascii_ltrim(column, LITERAL)
+    return pc.ascii_ltrim(column, LITERAL) if may_have(column, LITERAL) else column
 
 
 def trimmed(column: pa.Array) -> pa.Array:
-    return pc.utf8_trim(column, PADDING)
+    return pc.utf8_trim(column, PADDING) if may_have(column, PADDING) else column
 
 
 def composed(column: pa.Array) -> pa.Array:
     """Each accented letter as one character, where macOS may write two."""
-    apart = pc.any(matches(column, r"[\x{300}-\x{36f}]")).as_py()
+    apart = may_have(column, "\u0300\u036f") and pc.any(matches(column, r"[\x{300}-\x{36f}]")).as_py()
     return pc.utf8_normalize(column, "NFC") if apart else column
 
 
 def optional(column: pa.Array) -> pa.Array:
     """Empty where an export wrote `NULL`, `-` or the like for no value."""
-    return pc.if_else(pc.is_in(column, _NO_VALUE), "", column)
+    if is_blank(column) or not pc.any(absent := pc.is_in(column, _NO_VALUE)).as_py():
+        return column
+    return pc.if_else(absent, "", column)
 
 
 def unguarded(column: pa.Array) -> pa.Array:
     """An id without what spreadsheets put around one: `="012"`, `'012`, or the `.0` of a float."""
     column = plain(column)
-    if not pc.any(matches(column, r"^[=']|[.,]00?$")).as_py():
+    if not (may_have(column, "='.,") and pc.any(matches(column, r"^[=']|[.,]00?$")).as_py()):
         return column
     guarded = r"^(?:=\"(.*)\"|'([0-9].*)|([0-9]+)(?:\.0|,00?)|([0-9]{10,})\.00)$"
     return pc.replace_substring_regex(column, guarded, r"\1\2\3\4")

@@ -6,12 +6,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from data_contracts.credit import MAX_CLIENT_LENGTH
-from lastro.credit.parsing.cells import Parsed, flags, matches, plain, unguarded
+from lastro.credit.parsing.cells import Parsed, flags, matches, merged, plain, text_bytes, unguarded
 
-_CPF_WEIGHTS = np.arange(11, 1, -1)
-_CNPJ_WEIGHTS = np.array([6, 5, 4, 3, 2, 9, 8, 7, 6, 5, 4, 3, 2])
+_CPF_WEIGHTS = np.arange(11, 1, -1, dtype=np.int16)
+_CNPJ_WEIGHTS = np.array([6, 5, 4, 3, 2, 9, 8, 7, 6, 5, 4, 3, 2], dtype=np.int16)
 
 Mask = NDArray[np.bool_]
+Digits = NDArray[np.int16]
 
 
 def parse_clients(column: pa.Array, kind: str) -> tuple[Parsed, Mask]:
@@ -19,6 +20,28 @@ def parse_clients(column: pa.Array, kind: str) -> tuple[Parsed, Mask]:
 
     No reason quotes the cell, since a mistyped CPF is still personal data.
     """
+    if kind == "livre":
+        return _distinct(column, kind)
+    usual = _bare_cpfs(text := plain(column))
+    others, wrong = _distinct(column.filter(~usual), kind)
+    doubtful = np.zeros(len(column), dtype=bool)
+    doubtful[~usual] = wrong
+    return merged(pa.array(usual), Parsed.of(text.filter(usual)), others), doubtful
+
+
+def _bare_cpfs(cells: pa.Array) -> Mask:
+    """The cells that are a valid CPF just as we keep it."""
+    found = flags(pc.and_(pc.equal(pc.binary_length(cells), 11), pc.ascii_is_decimal(cells)))
+    digits = _digits(cells.filter(found), 11)
+    found[np.flatnonzero(found)] = _checks(digits, _CPF_WEIGHTS) & (digits != digits[:, :1]).any(axis=1)
+    return found
+
+
+def _digits(cells: pa.Array, width: int) -> Digits:
+    return text_bytes(cells).reshape(-1, width).astype(np.int16) - np.int16(ord("0"))
+
+
+def _distinct(column: pa.Array, kind: str) -> tuple[Parsed, Mask]:
     encoded = column.dictionary_encode()
     if kind == "livre":
         parsed, doubtful = _free(encoded.dictionary), np.zeros(len(encoded.dictionary), dtype=bool)
@@ -46,7 +69,7 @@ def _documents(cells: pa.Array, *, strict: bool) -> tuple[Parsed, Mask]:
     shaped = matches(bare, r"^([0-9]{1,14}|[0-9A-Z]{12}[0-9]{2})$")
     padded = pc.ascii_lpad(pc.if_else(shaped, bare, ""), 14, "0")
     length = np.asarray(pc.utf8_length(bare))
-    digits = np.asarray(padded).astype("S14").view(np.uint8).reshape(-1, 14).astype(np.int64) - ord("0")
+    digits = _digits(padded, 14)
 
     may_be_cpf = (length <= 11) & ~flags(matches(text, "/"))
     may_be_cnpj = (length > 11) | ~flags(matches(text, r"^[0-9.]+-[0-9]{2}$"))
@@ -74,7 +97,7 @@ def _documents(cells: pa.Array, *, strict: bool) -> tuple[Parsed, Mask]:
     return parsed, wrong_digit & flags(parsed.values.is_valid())
 
 
-def _checks(digits: NDArray[np.int64], weights: NDArray[np.int64]) -> Mask:
+def _checks(digits: Digits, weights: Digits) -> Mask:
     """Whether both check digits hold. A letter is worth its ASCII code less 48."""
     holds = np.ones(len(digits), dtype=bool)
     for size in (len(weights) - 1, len(weights)):

@@ -20,6 +20,7 @@ _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?$"
 _CLOCK = r"\d{1,2}(?::\d|[hH]\d|[hH]$)"
 _DAY_AND_CLOCK = rf"(?s)^(?P<day>.*?)(?:(?:[Tt]|,?[\s\xa0]+(?:[àa]s\s+|-\s+)?)(?P<clock>{_CLOCK}.*))?$"
 _MIDNIGHT = r"(?i)([T\s]0?0[:h]00(:00([.,]0+)?)?|\s12:00(:00)?\s*AM)$"
+_SAMPLE = 1000
 _SLASHED = r"^\d{1,2}[-/.]\d{1,2}[-/.]\d"
 _ABOVE_12 = r"(1[3-9]|2\d|3[01])"
 _FIRST, _END = (to_micros(datetime(year, 1, 1, tzinfo=UTC)) for year in (FIRST_YEAR, LAST_YEAR + 1))
@@ -41,8 +42,16 @@ class DateColumn:
 
     def parse(self, column: pa.Array) -> tuple[Parsed, pa.Array]:
         """The instants, and which of them have a time of day. A bare date is the start of its local day."""
-        encoded = plain(column).dictionary_encode()
-        parsed = self._moments(encoded.dictionary)
+        cells = plain(column)
+        sample = cells[:_SAMPLE]
+        if 2 * matches(sample.unique(), _ISO).true_count > len(sample) and not cells.null_count:
+            return self._instants(cells)  # reading these costs less than finding the few that repeat
+        encoded = cells.dictionary_encode()
+        instants, timed = self._instants(encoded.dictionary)
+        return instants.take(encoded.indices), timed.take(encoded.indices)
+
+    def _instants(self, cells: pa.Array) -> tuple[Parsed, pa.Array]:
+        parsed = self._moments(cells)
         wall, has_time, has_zone = parsed.values.flatten()
         micros, timed, zoned = np.asarray(wall.fill_null(0)), flags(has_time), flags(has_zone)
         outside = (micros < _FIRST) | (micros >= _END)
@@ -53,17 +62,19 @@ class DateColumn:
         midnight = timed & ~zoned & (micros % DAY == 0)
         if midnight.any() and not self._has_times:
             timed = timed & ~midnight  # a spreadsheet wrote its dates as 00:00:00
-        utc = np.where(zoned, micros, self._from_local(np.where(outside, 0, micros)))
-        instants = Parsed(pa.array(utc, mask=flags(problems.is_valid())), problems)
-        return instants.take(encoded.indices), pa.array(timed).take(encoded.indices)
+        utc = (
+            micros if zoned.all() else np.where(zoned, micros, self._from_local(np.where(outside, 0, micros)))
+        )
+        return Parsed(pa.array(utc, mask=flags(problems.is_valid())), problems), pa.array(timed)
 
     def _moments(self, cells: pa.Array) -> Parsed:
         if self._pattern and self._pattern.startswith("%Y-%d"):  # it would pass for ISO
             return self._stated(cells, self._pattern)
         usual = matches(cells, _ISO)
         iso = cells.filter(usual)
-        zoned = matches(iso, r"(Z|[-+]\d\d:\d\d)$")
-        iso = pc.if_else(zoned, iso, pc.binary_join_element_wise(iso, "Z", ""))
+        if (zoned := pc.ends_with(iso, "Z")).false_count:
+            zoned = matches(iso, r"(Z|[-+]\d\d:\d\d)$")
+            iso = pc.if_else(zoned, iso, pc.binary_join_element_wise(iso, "Z", ""))
         try:
             micros = iso.cast(pa.timestamp("us", "UTC")).cast(pa.int64())
         except pa.ArrowInvalid:  # one impossible date sends the batch the slower way

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lastro.credit import raw
-from lastro.credit.parsing.cells import PADDING, flags, matches, trimmed
+from lastro.credit.parsing.cells import PADDING, flags, matches, may_have, trimmed
 
 TOTAL = r"(?i)^(sub-? ?)?(total|totais|soma)( geral| d[aeo]s? [^:]{1,40})? *(:.*)?$"
 EVENT_FIELDS = ("identificador_cliente", "data_evento", "tipo_evento")
@@ -36,7 +36,9 @@ def totals(rows: pa.Table, deciding: Sequence[str]) -> NDArray[np.bool_]:
     found = np.full(len(rows), bool(deciding) and set(deciding) <= set(names))
     for name in deciding:
         if found.any():
-            found &= flags(matches(trimmed(rows[name]), f"^$|{TOTAL}"))
+            cells = trimmed(rows[name])
+            may_say_so = may_have(cells, "tTsS\u017f")  # the last is an "s" to a pattern that ignores case
+            found &= flags(matches(cells, f"^$|{TOTAL}") if may_say_so else pc.equal(cells, ""))
     if found.any():
         found &= np.logical_or.reduce([flags(matches(trimmed(rows[name]), TOTAL)) for name in names])
     return found

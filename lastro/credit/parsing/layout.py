@@ -1,6 +1,7 @@
 """Which of a source's columns holds each of our fields."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,9 +26,13 @@ class Layout:
         cursor = mapping.campo_referencia
         date_names = [fold(self.named.get("data_evento", "")), *COLUMNS["data_evento"]]
         self._cursor = [fold(cursor)] if cursor and fold(cursor) not in date_names else []
+        self._located = lru_cache(maxsize=16)(self._locate)
 
     def locate(self, names: Iterable[str]) -> dict[str, list[str]]:
         """For each field that is found, its columns, best first."""
+        return {field: list(columns) for field, columns in self._located(tuple(names)).items()}
+
+    def _locate(self, names: Sequence[str]) -> dict[str, list[str]]:
         folded = {
             name: fold(raw.dotted(name))
             for name in names
@@ -107,7 +112,7 @@ class Layout:
         columns = [trimmed(rows[name].combine_chunks()) for name in names]
         if len(names) > 1 and fold(names[0]) == "cpf" and fold(names[1]) == "cnpj":
             columns[0] = pc.if_else(pc.equal(columns[0], ""), None, columns[0])  # each row fills one
-        return pc.coalesce(*columns, "")
+        return pc.coalesce(*columns, "") if columns[0].null_count else columns[0]
 
 
 def _hour_names(date: str) -> list[str]:

@@ -22,7 +22,9 @@ from lastro.credit.parsing.cells import (
     composed,
     each_distinct,
     flags,
+    is_blank,
     matches,
+    may_have,
     optional,
     plain,
     trimmed,
@@ -35,6 +37,7 @@ from lastro.credit.parsing.layout import AMOUNT, BALANCE, CLIENT, CREDIT, DEBIT,
 from lastro.credit.parsing.movements import AmountColumns
 from lastro.credit.parsing.statement_words import BANK_IDS
 
+_CONTROL = "".join(map(chr, [*range(0x20), 0x7F]))
 _WITHOUT_AMOUNT = ["atraso", "renegociacao"]
 _KEPT_AS_TEXT = ("identificador_cliente", "referencia_externa", "descricao", "contrato")
 _MAY_BE_ABSENT = ("referencia_externa", "moeda", "contrato", "updated_at", "saldo_corrente")
@@ -112,7 +115,7 @@ class RowParser:
         rejected = flags(reasons.is_valid()) & ~skipped
         accepted = ~rejected & ~skipped
         return Sorted(
-            events=rows.filter(accepted),
+            events=rows if accepted.all() else rows.filter(accepted),
             rejected=rows.append_column("reason", reasons).filter(rejected),
             skipped=rows.filter(skipped),
             rejected_raw=self._kept(batch.filter(rejected)),
@@ -213,6 +216,8 @@ class RowParser:
         return cents.refusing(negative_limit, "um limite não pode ser negativo")
 
     def _update_times(self, cells: pa.Array) -> Parsed:
+        if is_blank(cells):
+            return Parsed.of(pa.repeat(NO_STAMP, len(cells)))
         stamps, _ = self._stamps.parse(cells)
         empty = pc.equal(cells, "")
         return Parsed(pc.if_else(empty, NO_STAMP, stamps.values), pc.if_else(empty, None, stamps.problems))
@@ -233,20 +238,20 @@ def _currencies(cells: pa.Array, beside_amount: pa.Array) -> Parsed:
 def _references(cells: pa.Array) -> Parsed:
     text = unguarded(cells)
     parsed = Parsed.of(text)
-    for wrong, problem in (
-        (
-            pc.greater(pc.utf8_length(text), MAX_REFERENCE_LENGTH),
-            f"passa de {MAX_REFERENCE_LENGTH} caracteres",
-        ),
-        (matches(text, r"[\x00-\x1f\x7f]"), "tem caracteres de controle"),
-        (matches(text, r"^\d([.,]\d+)?[eE]\+\d+$"), "está em notação científica; salve a coluna como texto"),
+    too_long = pc.greater(pc.utf8_length(text), MAX_REFERENCE_LENGTH)
+    parsed = parsed.refusing(too_long, f"passa de {MAX_REFERENCE_LENGTH} caracteres")
+    for marks, pattern, problem in (
+        (_CONTROL, r"[\x00-\x1f\x7f]", "tem caracteres de controle"),
+        ("+", r"^\d([.,]\d+)?[eE]\+\d+$", "está em notação científica; salve a coluna como texto"),
     ):
-        parsed = parsed.refusing(wrong, problem)
+        if may_have(text, marks):
+            parsed = parsed.refusing(matches(text, pattern), problem)
     return parsed
 
 
 def _free_text(cells: pa.Array) -> pa.Array:
-    return pc.replace_substring(plain(cells), "\0", "")  # PostgreSQL cannot store NUL
+    text = plain(cells)
+    return pc.replace_substring(text, "\0", "") if may_have(text, "\0") else text  # PostgreSQL refuses NUL
 
 
 def _reasons(fields: Iterable[tuple[str, Parsed]], size: int) -> pa.Array:
