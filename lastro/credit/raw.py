@@ -6,7 +6,7 @@ and stays distinct from the text "19.99", whose decimal separator depends on the
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -18,7 +18,7 @@ from lastro.core.errors import UnreadableError
 MAX_LINE_CHARACTERS = 2**20
 MAX_DEPTH = 32
 MAX_COLUMNS = 500
-_LONGEST_PATH = 500  # an object under a longer one stays whole, as each of its fields would repeat the path
+LONGEST_PATH = 500  # an object under a longer one stays whole, as each of its fields would repeat the path
 
 LITERAL = "\x1e"
 NESTED = "\x1f"
@@ -69,15 +69,25 @@ def table(rows: Sequence[Any], lines: Sequence[int]) -> pa.Table:
     return pa.table({**columns, LINE: pa.array(lines, pa.int64())})
 
 
+def stacked(tables: Sequence[pa.Table]) -> pa.Table:
+    """One raw table from several, whose columns may differ."""
+    keys = _within_limit(name for table in tables for name in table.column_names if name != LINE)
+    return pa.concat_tables(tables, promote_options="default").select([*keys, LINE]).combine_chunks()
+
+
 def names(rows: Sequence[Any]) -> list[str]:
     """The columns that a few decoded JSON values would have."""
     return list(dict.fromkeys(chain.from_iterable(map(_flat, rows))))
 
 
-def _columns(rows: Sequence[Any]) -> dict[str, pa.Array]:
-    keys = dict.fromkeys(chain.from_iterable(map(dict.keys, rows)))
-    if len(keys) > MAX_COLUMNS:
+def _within_limit(names: Iterable[str]) -> list[str]:
+    if len(distinct := dict.fromkeys(names)) > MAX_COLUMNS:
         raise UnreadableError(f"os registros passam do limite de {MAX_COLUMNS} campos distintos")
+    return list(distinct)
+
+
+def _columns(rows: Sequence[Any]) -> dict[str, pa.Array]:
+    keys = [name for name in _within_limit(chain.from_iterable(map(dict.keys, rows))) if name != LINE]
     return {name: pa.array([row.get(name) for row in rows], pa.string()) for name in keys if name.encode()}
 
 
@@ -96,16 +106,16 @@ def _flatten(row: dict[Any, Any], prefix: str, flat: dict[str, str | None], dept
     if depth > MAX_DEPTH:
         raise RecursionError
     for key, value in row.items():
-        name = prefix + _encodable(str(key))
-        if isinstance(value, dict) and len(name) <= _LONGEST_PATH:
+        name = prefix + encodable(str(key))
+        if isinstance(value, dict) and len(name) <= LONGEST_PATH:
             _flatten(value, name + NESTED, flat, depth + 1)
         elif isinstance(value, str):
-            flat[name] = _encodable(value)
+            flat[name] = encodable(value)
         else:
             flat[name] = None if value is None else LITERAL + _json(value, depth + 1)
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

@@ -1,15 +1,13 @@
 """Reads a window of an API, page by page, and fails rather than return part of it."""
 
-import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import httpx
-import orjson
 
 from data_contracts.base import iso
 from data_contracts.credit_sources import Api
@@ -18,12 +16,11 @@ from lastro.core.errors import RefusedError, SourceError, UnavailableError, Unre
 from lastro.core.http import URL_ERRORS, Reply, is_transient
 from lastro.core.retry import RetryPolicy
 from lastro.core.spool import Spool
-from lastro.credit import raw
 from lastro.credit.reading import paging
+from lastro.credit.reading.api_rows import Batches, Kept, Print, Shape, are_equal
 
 _READS_OF_A_SHIFTING_LIST = 3
 _MAX_REDIRECTS = 5
-_MAX_BUFFERED_BYTES = 8 * 2**20
 _MAX_EMPTY_PAGES = 1000
 _MAX_EQUAL_PAGES = 50  # a few may be real: rows with only a date can be equal and still be separate events
 _PAST_THE_END = (200, 400, 404, 416, 422)  # 200 with no list in it, such as {"data": null}
@@ -33,8 +30,7 @@ _REPEATS = "a API repete a mesma página: ela ignora o parâmetro de paginação
 @dataclass(frozen=True)
 class _Seen:
     url: httpx.URL
-    size: int
-    digest: bytes
+    rows: Print
     total: int | None
 
 
@@ -55,12 +51,11 @@ class ApiReader:
         api: Api,
         retries: RetryPolicy,
         batch_rows: int,
-        shape: Callable[[list[Any]], list[Any]] = list,
+        shape: Shape | None = None,
     ) -> None:
         self._shape = shape
         self._client, self._api, self._retries, self._batch_rows = client, api, retries, batch_rows
         self._numbered = paging.is_numbered(api.paginacao)
-        self._buffered_bytes = 0
 
     def read(self, address: str, start: datetime, end: datetime, into: Spool) -> None:
         """Page numbers and offsets skip a row when the list shifts, so such a read is checked by a second.
@@ -73,7 +68,7 @@ class ApiReader:
             try:
                 seen = self._read_once(url, into)
                 if len(seen) > 1 and (self._numbered or len({page.total for page in seen} - {None}) > 1):
-                    self._check_unchanged(seen)
+                    self._check_unchanged(seen, Kept(into))
                 return
             except _UnsettledError as error:
                 reason = str(error)
@@ -87,20 +82,11 @@ class ApiReader:
 
     def _read_once(self, url: httpx.URL, into: Spool) -> list[_Seen]:
         seen: list[_Seen] = []
-        rows: list[Any] = []
-        for page in self._pages(url, seen):
-            progress.report("Collect", len(page.rows))
-            rows += page.rows
-            if len(rows) >= self._batch_rows or self._buffered_bytes >= _MAX_BUFFERED_BYTES:
-                self._flush(rows, into)
-        self._flush(rows, into)
+        with Batches(into, self._batch_rows, self._shape) as batches:
+            for page in self._pages(url, seen):
+                progress.report("Collect", len(page.rows))
+                batches.add(page.rows, page.size)
         return seen
-
-    def _flush(self, rows: list[Any], into: Spool) -> None:
-        shaped = self._shape(rows)
-        into.append(raw.table(shaped, range(into.rows + 1, into.rows + 1 + len(shaped))))
-        rows.clear()
-        self._buffered_bytes = 0
 
     def _pages(self, first: httpx.URL, seen: list[_Seen]) -> Iterator[paging.Page]:
         """Notes each page in `seen`. One that is said not to exist is still asked for, as totals can lie."""
@@ -109,18 +95,18 @@ class ApiReader:
         url: httpx.URL | None = first
         rows = equal_pages = 0
         said_to_end = False
+        previous: paging.Rows | None = None
         while url is not None:
             with _naming_page(len(seen) + 1):
                 page = self._page(url, may_not_exist=said_to_end)
-                digest = _digest(page.rows)
-                repeated = bool(seen) and digest == seen[-1].digest
+                repeated, previous = previous is not None and are_equal(previous, page.rows), page.rows
                 if said_to_end and repeated and page.rows and equal_pages > 1:
                     raise UnreadableError(_REPEATS)
                 if said_to_end and (repeated or not page.rows):  # some servers give their last page again
                     return
                 equal_pages = equal_pages + 1 if repeated else 1
                 self._check_limits(page, len(seen) + 1, equal_pages)
-                seen.append(_Seen(page.url, len(page.rows), digest, page.total))
+                seen.append(_Seen(page.url, Print.of(page.rows), page.total))
                 visited.add(url)
                 rows += len(page.rows)
                 url = paging.next_url(page, settings, len(seen), rows)
@@ -139,19 +125,20 @@ class ApiReader:
         if equal_pages > _MAX_EMPTY_PAGES:
             raise UnreadableError(f"a leitura passa do limite de {_MAX_EMPTY_PAGES} páginas vazias")
 
-    def _check_unchanged(self, seen: list[_Seen]) -> None:
+    def _check_unchanged(self, seen: list[_Seen], kept: Kept) -> None:
         """Rows added at the end shift nothing, so a page needs only to start as it did."""
+        above = 0
         for number, page in enumerate(seen, 1):
             with _naming_page(number):
-                rows = self._page(page.url, may_not_exist=True).rows if page.size else []
-                if _digest(rows[: page.size]) != page.digest:
+                rows = self._page(page.url, may_not_exist=True).rows if page.rows.count else []
+                if not page.rows.starts(rows, partial(kept.cells, above)):
                     raise _UnsettledError("a lista mudou enquanto era lida")
+            above += page.rows.count
 
     def _page(self, url: httpx.URL, *, may_not_exist: bool) -> paging.Page:
         url, reply = self._follow(url)
-        self._buffered_bytes += len(reply.body)
         try:
-            return paging.read_page(url, reply.raise_for_status(), self._api)
+            return paging.read_page(url, reply.raise_for_status(), self._api, in_bulk=not self._shape)
         except SourceError:
             if may_not_exist and reply.status in _PAST_THE_END:
                 return paging.Page(url, [])
@@ -183,11 +170,3 @@ def _naming_page(number: int) -> Iterator[None]:
 
 def _redirects(reply: Reply) -> bool:
     return httpx.codes.is_redirect(reply.status) and "location" in reply.headers
-
-
-def _digest(rows: list[Any]) -> bytes:
-    try:
-        text = orjson.dumps(rows, option=orjson.OPT_SORT_KEYS)
-    except orjson.JSONEncodeError:  # deeper than orjson goes, or not valid Unicode
-        text = ascii(raw.cells(raw.table(rows, range(len(rows))))).encode()
-    return hashlib.blake2b(text, digest_size=16).digest()

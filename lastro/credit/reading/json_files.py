@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate, islice
 from typing import Any, TextIO
 
+import numpy as np
 import pyarrow as pa
 
 from lastro.core.errors import UnreadableError
@@ -16,9 +17,12 @@ from lastro.credit import raw
 from lastro.credit.parsing.cells import PADDING
 from lastro.credit.parsing.layout import Layout
 from lastro.credit.parsing.vocabulary import LIST_KEYS
+from lastro.credit.reading import alike
 from lastro.credit.reading.lines import Lines, too_long
 
 _SAMPLE = 100  # the rows of a list that tell whether it holds events
+_TRIED = 5
+_OBJECT_LINE = re.compile(r"^\{.*\}$", re.MULTILINE)
 _START = re.compile(r"""\s*((//|```).*\n\s*)*(\{\s*["'}]|\[\s*[\[\]{]|[\[{]\s*$)""")
 _SPACE = re.compile(r"[ \t\n\ufeff\x1a]*")
 
@@ -88,8 +92,43 @@ def _lists(value: dict[str, Any], depth: int) -> Iterator[tuple[str, list[Any]]]
 
 def _json_lines(lines: Lines, chunk_size: int) -> Iterator[pa.Table]:
     for first, text in lines.chunks(chunk_size):
-        numbered = [(n, line) for n, line in enumerate(text.split("\n"), first) if line.strip(PADDING)]
-        yield raw.table([_decoded(line) for _, line in numbered], [number for number, _ in numbered])
+        yield lines_table(text, first)
+
+
+def lines_table(text: str, first: int) -> pa.Table:
+    """The lines that are written like one of the first are read in bulk, and the others one by one."""
+    if not (model := _model(text)):
+        return decoded_lines(enumerate(text.split("\n"), first))
+    form, at = model
+    # The model's own line is decoded too, which puts its columns in their place among the others'.
+    others = list(enumerate(text[:at].split("\n"), first))
+    runs, number, at = [], first + len(others), at + 1
+    while at < len(text):
+        end = form.run(text, at, "\n")
+        runs.append(text[at:end])
+        number += runs[-1].count("\n") + 1
+        at = text.find("\n", end) + 1 or len(text)
+        others.append((number - 1, text[end:at].removesuffix("\n")))
+    decoded = decoded_lines(others)
+    numbers = np.delete(np.arange(first, number), [line - first for line, _ in others])
+    if not len(numbers):
+        return decoded
+    rows = raw.stacked([decoded, form.table("".join(runs).encode(), b"\n", numbers)])
+    return rows.sort_by(raw.LINE) if decoded[raw.LINE][-1].as_py() > numbers[0] else rows
+
+
+def _model(text: str) -> tuple[alike.Form, int] | None:
+    """The form of one of the first lines, and where that line ends."""
+    for line in islice(_OBJECT_LINE.finditer(text), _TRIED):
+        form, end = alike.form_at(text, line.start())
+        if form and end == line.end():
+            return form, end
+    return None
+
+
+def decoded_lines(lines: Iterable[tuple[int, str]]) -> pa.Table:
+    numbered = [(number, line) for number, line in lines if line.strip(PADDING)]
+    return raw.table([_decoded(line) for _, line in numbered], [number for number, _ in numbered])
 
 
 def _decoded(line: str) -> Any:

@@ -1,6 +1,8 @@
 """How an API's reply gives its rows, and where its next page is."""
 
 import json
+import re
+import uuid
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +12,7 @@ from data_contracts.credit_sources import Api, Paginacao
 from lastro.core.errors import RefusedError, UnreadableError
 from lastro.core.http import URL_ERRORS, Reply, with_parameters
 from lastro.credit import raw
+from lastro.credit.reading import alike
 
 _DEFAULT_OFFSET_SIZE = 100
 _PARAMETERS = {"pagina": "page", "offset": "offset", "cursor": "cursor"}
@@ -22,16 +25,19 @@ _POSITIONS = ("page", "pagina", "current_page", "per_page", "offset", "limit")
 _PAGE_COUNTS = ("totalPages", "total_pages", "total_paginas", "last_page")
 _MORE = ("has_more", "hasMore", "has_next")
 
+Rows = list[Any] | alike.Written
+
 
 @dataclass(frozen=True)
 class Page:
     url: httpx.URL
-    rows: list[Any]
+    rows: Rows
     body: Any = None
     header_link: str | None = None
     header_total: str | None = None
     envelopes: tuple[str, ...] = _ENVELOPES  # where the body may speak of its paging
     exact_totals: bool = True
+    size: int = 0  # of the reply, in bytes
 
     def values(self, names: tuple[str, ...]) -> list[Any]:
         found = (_at(self.body, envelope + name) for name in names for envelope in self.envelopes)
@@ -63,26 +69,51 @@ class Page:
         return _count([*self.values(_TOTALS), *bare, self.header_total]) if self.exact_totals else None
 
 
-def read_page(url: httpx.URL, reply: Reply, api: Api) -> Page:
+def read_page(url: httpx.URL, reply: Reply, api: Api, *, in_bulk: bool) -> Page:
+    """With `in_bulk`, rows that are written alike are left as text."""
     if reply.status == httpx.codes.NO_CONTENT:
         return Page(url, [])
     try:
-        body = raw.decoder.decode(_text(reply.body))
+        text = _text(reply.body)
+        body, written = (in_bulk and _around_rows(text, api)) or (raw.decoder.decode(text), None)
     except ValueError:
         kind = "HTML" if reply.body.lstrip().startswith(b"<") else "JSON inválido ou incompleto"
         raise UnreadableError(f"a resposta (HTTP {reply.status}) é {kind}, e não os registros") from None
     except RecursionError:
         raise UnreadableError(raw.TOO_DEEP) from None
-    path = api.caminho_registros or "data"
-    rows = body if isinstance(body, list) and not api.caminho_registros else _at(body, path)
+    path = _path(api)
+    rows = _listed(body, api)
     if api.open_finance and isinstance(rows, dict):  # a loan's endpoints give one object
         rows = [rows]
     if not isinstance(rows, list):
         raise UnreadableError(f'a resposta não tem uma lista em "{path}"; indique-a em api.caminho_registros')
     parent = path[: path.rfind(".") + 1]
-    envelopes = tuple(dict.fromkeys(start + envelope for start in ("", parent) for envelope in _ENVELOPES))
+    places = dict.fromkeys(start + envelope for start in ("", parent) for envelope in _ENVELOPES)
+    envelopes = tuple(place for place in places if not place or isinstance(_at(body, place[:-1]), dict))
     total = reply.headers.get("x-total-count")
-    return Page(url, rows, body, reply.next_link, total, envelopes, api.paginacao.conferir_total)
+    exact = api.paginacao.conferir_total
+    return Page(url, written or rows, body, reply.next_link, total, envelopes, exact, len(reply.body))
+
+
+def _path(api: Api) -> str:
+    return api.caminho_registros or "data"
+
+
+def _listed(body: Any, api: Api) -> Any:
+    return body if isinstance(body, list) and not api.caminho_registros else _at(body, _path(api))
+
+
+def _around_rows(text: str, api: Api) -> tuple[Any, alike.Written] | None:
+    """The body, with a mark in place of its rows. Where it lands proves that they are the right list."""
+    key = re.escape(_path(api).rpartition(".")[2])
+    start = re.match(rf"{alike.SPACE}\[{alike.SPACE}", text) or re.search(
+        rf'"{key}"{alike.SPACE}:{alike.SPACE}\[{alike.SPACE}', text
+    )
+    if not (start and (found := alike.list_at(text, start.end()))):
+        return None
+    (written, end), mark = found, uuid.uuid4().hex
+    body = raw.decoder.decode(f'{text[: start.end()]}"{mark}"{text[end:]}')
+    return (body, written) if _listed(body, api) == [mark] else None
 
 
 def _text(body: bytes) -> str:
