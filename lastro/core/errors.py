@@ -14,6 +14,9 @@ LastroError
     ContractError       a stage produced data that breaks its contract
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from lastro.core.masking import mask
 
 
@@ -71,3 +74,12 @@ class UnreadableError(SourceError):
 
 class ContractError(LastroError):
     pass
+
+
+@contextmanager
+def disk_errors(when: str) -> Iterator[None]:
+    """Turns the system's errors into a `StoreError`. `when` names the place: a failed write has none."""
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(f"the disk failed {when}: {error}") from None

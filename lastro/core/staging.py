@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from data_contracts.base import dumps, loads
 from lastro.core.database import open_store
-from lastro.core.errors import UsageError
+from lastro.core.errors import UsageError, disk_errors
 from lastro.core.schema import staged_inputs
 from lastro.core.settings import Settings, load, write_private
 from lastro.core.times import now
@@ -72,8 +72,8 @@ def cipher(settings: Settings) -> Fernet:
         key = settings.secret_key.get_secret_value().encode()
     else:
         path = settings.folder() / "secret.key"
-        with FileLock(f"{path}.lock"):
+        with disk_errors(f"at {path}"), FileLock(f"{path}.lock"):
             if not path.exists():
                 write_private(path, secrets.token_hex(32).encode())
-        key = path.read_bytes().strip()
+            key = path.read_bytes().strip()
     return Fernet(base64.urlsafe_b64encode(hashlib.sha256(key).digest()))

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from data_contracts.credit import Aviso, ItemReprocessamento
 from lastro.core.database import Store, open_store
-from lastro.core.errors import BusyError, StoreError
+from lastro.core.errors import BusyError, StoreError, disk_errors
 from lastro.core.masking import mask, printable
 from lastro.core.retry import RetryPolicy
 from lastro.core.settings import Settings, load
@@ -92,7 +92,12 @@ def open_run(
     name: str, request: Request, settings: Settings, secrets: Mapping[str, SavedSecret]
 ) -> Iterator[Run]:
     """Holds each source's lock until the block ends. A source that stays busy fails by itself."""
-    with open_store(settings) as store, _scratch(settings) as folder, ExitStack() as locks:
+    with (
+        disk_errors(f"during the run (LASTRO_HOME is {settings.home})"),
+        open_store(settings) as store,
+        _scratch(settings) as folder,
+        ExitStack() as locks,
+    ):
         run = Run(name, request, settings, store, folder, secrets)
         for source in sorted(request.sources, key=lambda source: source.id):
             try:
@@ -103,11 +108,9 @@ def open_run(
         try:
             with run.posting:
                 yield run
-        except BaseException as error:
+        except BaseException:
             with suppress(StoreError), store.writing() as connection:
                 runs.interrupt(connection, run.number)
-            if isinstance(error, OSError):
-                raise StoreError(f"the disk failed during the run: {error}") from None
             raise
 
 
