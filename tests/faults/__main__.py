@@ -16,6 +16,7 @@ from tests.faults.bench import bench_for
 from tests.faults.bugs import BUGS
 from tests.faults.plan import scenario
 from tests.faults.play import play
+from tests.faults.processes import fork_server
 from tests.support import services
 
 
@@ -60,8 +61,8 @@ def main():
 def play_all(scenarios, options, disks):
     waiting, outcomes = deque(scenarios), []
 
-    def work(prefect_url):
-        with bench_for(options.store, prefect_url, mount=not options.no_mount) as bench:
+    def work(start):
+        with bench_for(start, options.store, mount=not options.no_mount) as bench:
             disks.add("tmpfs" if bench.staging.is_real else "RLIMIT_FSIZE")
             while chosen := next_of(waiting):
                 outcomes.append(outcome := play(bench, chosen, options.bug))
@@ -77,9 +78,10 @@ def play_all(scenarios, options, disks):
         if any(chosen.prefect for chosen in scenarios):
             home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="lastro-faults-")))
             url = stack.enter_context(services.prefect_server(home, services.free_port(), lean=True))
+        start = stack.enter_context(fork_server(url))
         pool = stack.enter_context(ThreadPoolExecutor(options.jobs))
         stack.callback(waiting.clear)
-        list(pool.map(work, [url] * min(options.jobs, len(scenarios))))
+        list(pool.map(work, [start] * min(options.jobs, len(scenarios))))
     return outcomes
 
 

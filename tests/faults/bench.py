@@ -1,4 +1,4 @@
-"""What scenarios share, one at a time: a fork server, a database and two disks."""
+"""What scenarios share, one at a time: a database, two disks and a way to start runs."""
 
 import tempfile
 from contextlib import contextmanager
@@ -8,7 +8,6 @@ from pathlib import Path
 from tests.faults.disks import small_disk
 from tests.faults.plan import scenario
 from tests.faults.play import measure
-from tests.faults.processes import fork_server
 from tests.faults.stores import store_of
 
 
@@ -22,12 +21,11 @@ class Bench:
 
 
 @contextmanager
-def bench_for(store, prefect_url=None, *, mount=True):
+def bench_for(start, store, *, mount=True):
     with tempfile.TemporaryDirectory(prefix="lastro-faults-") as name:
         folder = Path(name)
         folder.chmod(0o711)  # PostgreSQL may run as another user
         with (
-            fork_server(folder, prefect_url) as start,
             store_of(store, folder / "store", mount=mount) as database,
             small_disk(folder / "staging", 16, 500, mount=mount) as staging,
         ):

@@ -102,10 +102,18 @@ def _out_of_order(posted, receiver):
 
 
 def _unaccounted(audit, sources, end):
-    """Every row is in the records or in the pending list, and reading them all again would post nothing."""
+    """Every row is in the event log or in the pending list, and reading them again would post nothing."""
+    logged = Counter(audit["logged"])
+    events = Counter(
+        (e.source, e.client, e.reference, e.type, e.cents, e.status) for e in oracle.events(sources.rows)
+    )
+    if logged != events:
+        yield f"the event log has {list(logged - events)[:3]} too many, and lacks {list(events - logged)[:3]}"
     listed = Counter((item["id_fonte"], item["tipo"]) for item in audit["pending"])
     if listed != (waiting := oracle.waiting(sources.rows, end)):
         yield f"the pending list has {dict(listed - waiting)} too many, and lacks {dict(waiting - listed)}"
+    if not audit["reread"]:
+        return
     read = {
         (source, currency): (parts["lidos"]["linhas"], parts["lidos"]["valor"] * 100)
         for source, currencies in audit["reread"]["conciliacao"].items()

@@ -63,7 +63,7 @@ def waiting(rows, end):
     """How many rows of each source the pending list should have, by kind."""
     found = Counter((row.source, "rejeitado") for row in rows if row.spoilt)
     for event in events(rows):
-        if event.date > end and event.status != "cancelado":
+        if event.date > end:
             found[event.source, "adiado"] += 1
         elif event.status == "pendente":
             found[event.source, "pendente"] += 1

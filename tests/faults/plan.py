@@ -34,6 +34,7 @@ LEADING = (
     *((kind, None) for kind in ("full-staging", *OVERLAP)),
 )
 _PREFECT_EVERY = 25
+_FATAL, _EARLY = ("kill", "restart", "full-store", "full-staging"), (*STAGES[:6], *COMMIT[:2])
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Scenario:
     steps: list[Step]
     last_wave: int
     prefect: bool
+    reread: bool  # the audit also reads every row again, which costs as much as a run
     paging: str
     page_rows: int
     file_format: str
@@ -80,7 +82,7 @@ def scenario(seed, faults=None, *, prefect=None):
     if faults is None:
         steps = _steps(chance, *LEADING[seed % len(LEADING)])
     else:
-        steps = [Step(wave, _named(chance, names)) for wave, names in enumerate(faults, 1)]
+        steps = list(_named_steps(chance, faults))
     chance = Random(f"world {seed}")
     last_wave = steps[-1].wave + (chance.random() < 0.3)
     return Scenario(
@@ -88,6 +90,7 @@ def scenario(seed, faults=None, *, prefect=None):
         steps=steps,
         last_wave=last_wave,
         prefect=seed % _PREFECT_EVERY == 0 if prefect is None else prefect,
+        reread=seed % 4 == 0,
         paging=chance.choice(("links.next", "header", "cursor", "pagina", "offset")),
         page_rows=chance.randint(2, 3),
         file_format=chance.choice(("csv", "jsonl")),
@@ -98,7 +101,7 @@ def scenario(seed, faults=None, *, prefect=None):
             "chave": chance.choice(("uuid", "uuid", "composta")),
         },
         settings={
-            "LASTRO_BATCH_ROWS": chance.choice(("16", "100000", "100000", "100000")),
+            "LASTRO_BATCH_ROWS": "24" if chance.random() < 0.08 else "100000",
             "LASTRO_LOCK_WAIT_SECONDS": chance.choice(("0", "120", "120")),
             "LASTRO_RETRY_ATTEMPTS": chance.choice(("2", "3")),
             "LASTRO_RETRY_WAIT_SECONDS": "0",
@@ -131,8 +134,13 @@ def _family(kind):
     return next((family for family in (RECEIVER, SOURCE, OVERLAP) if kind in family), kind)
 
 
-def _named(chance, names):
-    return tuple(_fault(chance, *name.partition(":")[::2]) for name in names.split("+") if name)
+def _named_steps(chance, runs):
+    """Each run has new rows: those of a new wave, or those that a run that died early has left."""
+    wave = 1
+    for names in runs:
+        faults = tuple(_fault(chance, *name.partition(":")[::2]) for name in names.split("+") if name)
+        yield Step(wave, faults)
+        wave += not any(fault.kind in _FATAL and fault.moment in _EARLY for fault in faults)
 
 
 def _fault(chance, kind, moment):

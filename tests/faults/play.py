@@ -41,7 +41,7 @@ def play(bench, scenario, bug=None):
             game.run("update", step.faults)
         game.sources.arrive(scenario.last_wave)
         game.recover()
-        audit = game.run("audit")
+        audit = game.run("audit", reread=scenario.reread)
         if audit.process.ending == "result":
             game.findings += checks.at_the_end(audit.process.output, game.sources, game.receiver, game.runs)
     return Outcome(

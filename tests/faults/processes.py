@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
@@ -19,8 +20,13 @@ _THEIRS = ("LASTRO_", "PREFECT_")
 
 
 @contextmanager
-def fork_server(folder, prefect_url):
+def fork_server(prefect_url):
     """Yields a function that starts a job, and returns its `Process`."""
+    with tempfile.TemporaryDirectory(prefix="lastro-faults-") as folder:
+        yield from _fork_server(Path(folder), prefect_url)
+
+
+def _fork_server(folder, prefect_url):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(_THEIRS)} | {
         "LASTRO_HOME": str(folder / "home"),
         "PYTHONPATH": str(Path(__file__).parents[2]),

@@ -24,6 +24,11 @@ from tests.faults.world import BEGINNING, WAVE
 from tests.support import shortcuts
 from tests.support.office import run_stages
 
+_QUEUE = "SELECT client, key FROM credit_updates ORDER BY event_id"
+_LOG = """
+    SELECT source, client, coalesce(reference, ''), type, amount, status FROM credit_events AS e
+    WHERE version = (SELECT max(version) FROM credit_events WHERE key = e.key AND occurrence = e.occurrence)
+"""
 _shortcuts = ExitStack()
 
 
@@ -40,16 +45,17 @@ def replay(job):
 
 
 def audit(job):
-    """What the store holds, and then what a dry run makes of every row that the sources have."""
+    """What the store holds, and what a dry run makes of every row that the sources have."""
     with database.open_store(load(Settings)) as store, store.reading() as connection:
-        posted = connection.execute(sa.text("SELECT client, key FROM credit_updates ORDER BY event_id")).all()
+        posted, logged = (list(map(tuple, connection.execute(sa.text(query)))) for query in (_QUEUE, _LOG))
     everything = request.backfill(load_sources(job["file"]), BEGINNING - WAVE, job["until"], True, None)
     return {
         "records": [record.model_dump() for record in reports.records()],
         "pending": [item.model_dump() for item in reports.pending()],
         "status": reports.status(100).model_dump(),
-        "posted": list(map(tuple, posted)),
-        "reread": run_stages(everything).model_dump(),
+        "posted": posted,
+        "logged": logged,
+        "reread": run_stages(everything).model_dump() if job["reread"] else None,
     }
 
 

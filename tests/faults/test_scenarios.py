@@ -1,0 +1,126 @@
+"""The short set: every kind of fault, a kill at every moment, and the planted bugs."""
+
+import ast
+import os
+import subprocess
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.faults import oracle, report, world
+from tests.faults.bench import bench_for
+from tests.faults.bugs import BUGS
+from tests.faults.plan import KINDS, LEADING, MOMENTS, scenario
+from tests.faults.play import Outcome, play
+from tests.faults.processes import fork_server
+from tests.support import services
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the harness needs Linux")
+slow = pytest.mark.slow
+
+SHORT_SET = [
+    ("sqlite", 1, "kill:start kill:plan kill:collect full-staging:collect kill:normalise kill:classify"),
+    ("sqlite", 5, "kill:payloads kill:before-commit restart:before-ack+drop-after+page-cut kill:send"),
+    ("sqlite", 6, "kill:reconcile+delay+page-reset deliverers:after-commit+kill:after-commit"),
+    ("postgresql", 7, "full-store:plan kill:in-commit kill:before-request kill:after-request+drop-before"),
+    ("postgresql", 9, "restart:after-request+same-source:after-request+429 kill:before-ack+5xx+page-5xx"),
+    ("postgresql", 10, "other-source:normalise+4xx"),
+]
+PLANTED = {
+    "checkpoint-apart": ("kill:after-commit", "records"),
+    "new-key-on-retry": ("drop-after", "receiver"),
+    "acknowledged-first": ("kill:before-request", "receiver"),
+    "body-rebuilt": ("5xx", "one body"),
+    "retried-last": ("429", "order"),
+    "failed-page-ends-the-read": ("page-5xx", "false success"),
+}
+
+
+@pytest.fixture(scope="module")
+def bench():
+    """Gives the bench of a store. They share a fork server."""
+    with ExitStack() as stack:
+        start = stack.enter_context(fork_server(None))
+
+        @cache
+        def of(store, mount=True):
+            if store == "postgresql" and not services.postgres_folder():
+                (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL's server is not installed")
+            return stack.enter_context(bench_for(start, store, mount=mount))
+
+        yield of
+
+
+def survived(outcome):
+    assert not outcome.findings, str(outcome)
+    assert outcome.fired == outcome.planned, str(outcome)
+    return True
+
+
+@pytest.mark.parametrize(("store", "seed", "faults"), SHORT_SET)
+def test_every_cent_counts_once_after_recovery(bench, store, seed, faults):
+    assert survived(play(bench(store), scenario(seed, faults.split())))
+
+
+def test_the_short_set_and_any_stretch_of_seeds_have_every_kind_and_a_kill_at_every_moment():
+    short = [scenario(seed, faults.split()) for _, seed, faults in SHORT_SET]
+    for scenarios in (short, map(scenario, range(1000, 1000 + len(LEADING)))):
+        faults = [fault for one in scenarios for step in one.steps for fault in step.faults]
+        assert {fault.kind for fault in faults} == set(KINDS)
+        assert {fault.moment for fault in faults if fault.kind == "kill"} == set(MOMENTS)
+
+
+@pytest.mark.parametrize("bug", [pytest.param(bug, marks=[slow] * bool(n)) for n, bug in enumerate(BUGS)])
+def test_a_planted_bug_is_caught(bench, bug):
+    fault, check = PLANTED[bug]
+    outcome = play(bench("sqlite"), scenario(2, [fault]), bug)
+    assert check in dict(outcome.findings), str(outcome)
+
+
+@slow
+@pytest.mark.parametrize("bug", BUGS)
+def test_it_takes_both_the_bug_and_the_fault_to_fail(bench, bug):
+    assert survived(play(bench("sqlite"), scenario(2, [""]), bug))
+    assert survived(play(bench("sqlite"), scenario(2, [PLANTED[bug][0]])))
+
+
+@slow
+@pytest.mark.parametrize("store", ["sqlite", "postgresql"])
+def test_a_limit_on_file_size_stands_in_where_nothing_may_be_mounted(bench, store):
+    faults = ["full-store:in-commit", "full-staging:collect"]
+    assert survived(play(bench(store, mount=False), scenario(1, faults)))
+
+
+@slow
+def test_the_command_plays_the_real_flow_and_says_how_to_replay_a_failure():
+    arguments = ["--only", "2", "--fault=kill:after-commit", "--bug", "checkpoint-apart", "--prefect", "all"]
+    command = [sys.executable, "-m", "tests.faults", *arguments]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert done.returncode == 1, done.stderr
+    assert f"replay: python -m tests.faults --store sqlite {' '.join(arguments)}" in done.stdout
+    assert "records: saldo of" in done.stdout
+    assert "(1 under Prefect)" in done.stdout
+
+
+def test_a_planned_kind_that_never_fired_is_named():
+    planned = Counter([("kill", "plan"), ("kill", "send"), ("restart", "plan"), ("restart", "send")])
+    fired = Counter([("kill", "plan"), ("restart", "plan")])
+    outcomes = [Outcome(1, [], planned, fired, Counter(), [])]
+    outcomes.append(Outcome(2, [], Counter([("delay", "request")]), Counter(), Counter(), []))
+    assert report.never_fired(outcomes) == ["delay", "kill:send"]
+
+
+def test_a_seed_always_gives_the_same_scenario():
+    assert scenario(7) == scenario(7) != scenario(8)
+
+
+@pytest.mark.parametrize("module", [oracle, world])
+def test_the_oracle_and_its_rows_import_only_the_standard_library(module):
+    nodes = list(ast.walk(ast.parse(Path(module.__file__).read_text())))
+    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [name.name for node in nodes if isinstance(node, ast.Import) for name in node.names]
+    assert {name.partition(".")[0] for name in names} <= sys.stdlib_module_names
