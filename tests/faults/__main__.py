@@ -26,7 +26,7 @@ def main():
     parser.add_argument("--scenarios", type=positive, default=200, help="how many (200)")
     parser.add_argument("--seed", type=int, default=1, help="the first scenario's; the others follow (1)")
     parser.add_argument("--only", type=int, metavar="SEED", help="play one scenario, and list its runs")
-    parser.add_argument("--jobs", type=positive, default=2, help="scenarios at a time (2)")
+    parser.add_argument("--jobs", type=positive, default=3, help="scenarios at a time (3)")
     parser.add_argument(
         "--fault", action="append", metavar="KIND[:MOMENT][+…]", help="a run's faults, in place of the seed's"
     )
@@ -78,7 +78,7 @@ def play_all(scenarios, options, disks):
         if any(chosen.prefect for chosen in scenarios):
             home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="lastro-faults-")))
             url = stack.enter_context(services.prefect_server(home, services.free_port(), lean=True))
-        start = stack.enter_context(fork_server(url))
+        start = stack.enter_context(fork_server(url, ["data_contracts.suites"]))
         pool = stack.enter_context(ThreadPoolExecutor(options.jobs))
         stack.callback(waiting.clear)
         list(pool.map(work, [start] * min(options.jobs, len(scenarios))))

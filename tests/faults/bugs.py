@@ -94,7 +94,7 @@ def retried_last(patch):
     def sending(run, payloads):
         replies = original(run, payloads)
         for request, content, headers in put_off:
-            httpx.post(request.url, content=content, headers=headers | {"X-Run": "0"})
+            httpx.post(request.url, content=content, headers=headers | {"Authorization": "Bearer run-0"})
         return replies
 
     _around_posts(patch, post)

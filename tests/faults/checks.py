@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from tests.faults import oracle
-from tests.faults.plan import SOURCE
+from tests.faults.plan import OVERLAP, SOURCE
 from tests.faults.world import API, SOURCES, end_of
 
 _FULL = re.compile("No space left|disk is full|File too large|disk I/O error|unable to open database")
@@ -57,6 +57,7 @@ def at_the_end(audit, sources, receiver, runs):
             for (kind, key), bodies in receiver.bodies.items()
             if bodies - {min(bodies)}
         ),
+        "sent once": _repeated(receiver, runs),
         "order": _out_of_order(audit["posted"], receiver),
         "accounting": _unaccounted(audit, sources, end),
         "counts": _miscounted(runs, receiver),
@@ -101,6 +102,12 @@ def _out_of_order(posted, receiver):
         previous[client] = key
 
 
+def _repeated(receiver, runs):
+    """Only a fault that leaves an update's outcome open is a reason to send it again. An overlap is none."""
+    if all(fault.kind in (*OVERLAP, *SOURCE) for run in runs for fault in run.faults):
+        yield from (f"{key} came {times} times" for key, times in receiver.arrivals.items() if times > 1)
+
+
 def _unaccounted(audit, sources, end):
     """Every row is in the event log or in the pending list, and reading them again would post nothing."""
     logged = Counter(audit["logged"])
@@ -127,7 +134,7 @@ def _unaccounted(audit, sources, end):
 
 def _miscounted(runs, receiver):
     """No update counts as applied in two results. Each counts in one, unless runs died or overlapped."""
-    runs = [run for run in runs if run.action != "audit"]
+    runs = [run for run in runs if run.action in ("update", "replay")]
     results = [run.process.output for run in runs if run.process.ending == "result"]
     counted = sum(_rows_in(result, "aplicados", SOURCES) for result in results)
     applied = sum("estagio" not in update["campos_atualizados"] for update in receiver.updates())

@@ -1,6 +1,6 @@
 """A scenario: its rows, its settings and its faults, all from one seed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from tests.faults.world import Row, make_rows
@@ -135,11 +135,14 @@ def _family(kind):
 
 
 def _named_steps(chance, runs):
-    """Each run has new rows: those of a new wave, or those that a run that died early has left."""
+    """Each run has new rows: those of a new wave, or those that a run that died early has left.
+
+    What strikes at a request does so at the first, so that no fault keeps another from firing.
+    """
     wave = 1
     for names in runs:
         faults = tuple(_fault(chance, *name.partition(":")[::2]) for name in names.split("+") if name)
-        yield Step(wave, faults)
+        yield Step(wave, tuple(replace(f, depth=0) if f.moment.endswith("request") else f for f in faults))
         wave += not any(fault.kind in _FATAL and fault.moment in _EARLY for fault in faults)
 
 

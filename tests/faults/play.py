@@ -18,6 +18,7 @@ from tests.support.servers import serving
 # A receiver replays a batch's failed reply to a run that never stored it, which can use up that run.
 _RECOVERY_RUNS = 2
 _SHORT_TIMEOUT = 0.2
+_BEARER = {"tipo": "bearer", "variavel": "FAULTS_TOKEN"}
 
 
 @dataclass
@@ -90,18 +91,18 @@ class _Play:
         self.runs, self.findings, self.server = [], [], None
 
     def answer(self, request):
-        run = self.runs[int(request.headers["x-run"])]
+        run = self.runs[int(request.headers["authorization"].removeprefix("Bearer run-"))]
         return (self.sources if request.method == "GET" else self.receiver).answer(request, run)
 
     def start(self, run, **options):
-        headers = {"X-Run": str(len(self.runs))}
+        token = f"run-{len(self.runs)}"  # tells the servers which process is calling
         file = self.folder / f"fontes-{len(self.runs)}.json"
         self.runs.append(run)
-        sources = self.sources.definitions(self.server.url, headers)
+        sources = self.sources.definitions(self.server.url, _BEARER)
         destination = self._scenario.destination | {
             "tipo": "api",
             "url": f"{self.server.url}/atualizacoes",
-            "cabecalhos": headers,
+            "autenticacao": _BEARER,
             "timeout_segundos": _SHORT_TIMEOUT if run.fault_among(("delay",)) else 60,
         }
         chosen = [source for source in sources if source["id_fonte"] in run.sources]
@@ -112,7 +113,7 @@ class _Play:
             "file": str(file),
             "until": end_of(run.wave),
             "folder": self.folder,
-            "environment": self._scenario.settings | places,
+            "environment": self._scenario.settings | places | {_BEARER["variavel"]: token},
             "prefect": self._scenario.prefect and run.action != "audit",
             "bug": self._bug,
             "stops": run.stops(),

@@ -20,13 +20,13 @@ _THEIRS = ("LASTRO_", "PREFECT_")
 
 
 @contextmanager
-def fork_server(prefect_url):
+def fork_server(prefect_url=None, imports=()):
     """Yields a function that starts a job, and returns its `Process`."""
     with tempfile.TemporaryDirectory(prefix="lastro-faults-") as folder:
-        yield from _fork_server(Path(folder), prefect_url)
+        yield from _fork_server(Path(folder), prefect_url, imports)
 
 
-def _fork_server(folder, prefect_url):
+def _fork_server(folder, prefect_url, imports):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(_THEIRS)} | {
         "LASTRO_HOME": str(folder / "home"),
         "PYTHONPATH": str(Path(__file__).parents[2]),
@@ -34,10 +34,10 @@ def _fork_server(folder, prefect_url):
         "OPENBLAS_NUM_THREADS": "1",
     }
     ours, theirs = socket.socketpair()
-    command = [sys.executable, "-m", "tests.faults.worker", str(theirs.fileno())]
+    command = [sys.executable, "-m", "tests.faults.worker", str(theirs.fileno()), *imports]
     if prefect_url:
         environment["PREFECT_API_URL"] = prefect_url
-        command += ["flows.credit", "data_contracts.suites"]
+        command += ["flows.credit"]
     log = folder / "runs.log"
 
     def start(job):

@@ -20,7 +20,7 @@ class Receiver:
         self.first_seen = {}  # for each key, how many updates had been applied when it first came
         self.refused = {}  # keys, and the fault that refuses them until someone mends the cause
         self._replies = {}
-        self._arrivals = Counter()
+        self.arrivals = Counter()
 
     def updates(self):
         with self.changed:
@@ -34,7 +34,7 @@ class Receiver:
             for update in updates:
                 self.bodies["update", update["idempotency_key"]].add(repr(update))
                 self.first_seen.setdefault(update["idempotency_key"], len(self.applied))
-                self._arrivals[update["idempotency_key"]] += 1
+                self.arrivals[update["idempotency_key"]] += 1
             self.changed.notify_all()
             run.requests += 1
             number, fault = run.requests, self._fault_for(run, updates)
@@ -73,8 +73,8 @@ class Receiver:
                 if fault.choice(True, False):
                     self._apply(name, body)
                 key = body.get(_BATCH, [body])[0]["idempotency_key"]
-                arrivals = self._arrivals[key]
-                self.changed.wait_for(lambda: self._arrivals[key] > arrivals or run.process.ending, PATIENCE)
+                arrivals = self.arrivals[key]
+                self.changed.wait_for(lambda: self.arrivals[key] > arrivals or run.process.ending, PATIENCE)
                 return self._apply(name, body)
             case "429":
                 return Response({"erro": "devagar"}, 429, {"Retry-After": fault.choice(0, 0, 0, 3600)})

@@ -21,7 +21,7 @@ class Run:
         self.answered, self.victim = False, None
         self.in_send = Counter()
         self._striking = threading.Lock()
-        if overlap := self.fault_among(("other-source", "deliverers")):
+        if overlap := self.fault_among(("other-source",)):
             self.sources = (overlap.choice(*SOURCES),)
 
     def __str__(self):
@@ -29,8 +29,8 @@ class Run:
         text = f"{self.action} of {'+'.join(self.sources)} after wave {self.wave} [{', '.join(faults)}]"
         output = self.process.output
         if self.process.ending == "result" and self.action != "audit":
-            counts = {name: n for name, n in output["resumo_execucao"].items() if isinstance(n, int)}
-            output = f"{counts} {output['fontes_falhadas'] or ''}"
+            counts = {name: n for name, n in output.get("resumo_execucao", output).items() if type(n) is int}
+            output = f"{counts} {output.get('fontes_falhadas') or ''}"
         return f"{text}: {self.process.ending} {'' if isinstance(output, dict) else output}".strip()
 
     def fault_among(self, kinds):
@@ -99,9 +99,8 @@ class Run:
     def _start_rivals(self, fault):
         """This run stands still until each has ended or waits for a lock."""
         others = tuple(name for name in SOURCES if name not in self.sources)
-        groups = {"same-source": [SOURCES], "other-source": [others], "deliverers": list(zip(others))}
-        for sources in groups[fault.kind]:
-            rival = self._play.start(Run(self._play, "update", sources))
+        for action in ["deliver", "deliver"] if fault.kind == "deliverers" else ["update"]:
+            rival = self._play.start(Run(self._play, action, others or SOURCES))
             self.rivals.append((rival, thread := threading.Thread(target=rival.follow, daemon=True)))
             thread.start()
         for rival, _ in self.rivals:

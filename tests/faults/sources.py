@@ -41,9 +41,9 @@ class Sources:
                 writer.writeheader()
                 writer.writerows(cells)
 
-    def definitions(self, url, headers):
+    def definitions(self, url, authentication):
         paging = self._scenario.paging if self._scenario.paging in ("cursor", "pagina", "offset") else "link"
-        api = {"paginacao": paging, "cabecalhos": headers}
+        api = {"paginacao": paging, "autenticacao": authentication}
         table = {"endpoint_ou_url": self._store.source_address(self._folder), "sql": "eventos"}
         return [
             {"id_fonte": FILES, "tipo_fonte": "arquivo", "endpoint_ou_url": "eventos-*"},

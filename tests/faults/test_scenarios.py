@@ -22,14 +22,17 @@ from tests.support import services
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the harness needs Linux")
 slow = pytest.mark.slow
 
-SHORT_SET = [
-    ("sqlite", 1, "kill:start kill:plan kill:collect full-staging:collect kill:normalise kill:classify"),
-    ("sqlite", 5, "kill:payloads kill:before-commit restart:before-ack+drop-after+page-cut kill:send"),
-    ("sqlite", 6, "kill:reconcile+delay+page-reset deliverers:after-commit+kill:after-commit"),
-    ("postgresql", 7, "full-store:plan kill:in-commit kill:before-request kill:after-request+drop-before"),
-    ("postgresql", 9, "restart:after-request+same-source:after-request+429 kill:before-ack+5xx+page-5xx"),
-    ("postgresql", 10, "other-source:normalise+4xx"),
-]
+SHORT_SET = {  # a run for each word
+    "sqlite": """
+        kill:start kill:plan kill:collect full-staging:collect kill:normalise kill:classify kill:payloads
+        kill:before-commit restart:before-ack+drop-after+page-cut kill:after-commit+deliverers:after-commit
+        kill:reconcile+delay+page-reset kill:before-request+drop-before other-source:normalise+4xx
+    """,
+    "postgresql": """
+        full-store:plan kill:in-commit restart:after-request+same-source:after-request+429
+        kill:after-request kill:before-ack+5xx+page-5xx kill:send
+    """,
+}
 PLANTED = {
     "checkpoint-apart": ("kill:after-commit", "records"),
     "new-key-on-retry": ("drop-after", "receiver"),
@@ -44,7 +47,7 @@ PLANTED = {
 def bench():
     """Gives the bench of a store. They share a fork server."""
     with ExitStack() as stack:
-        start = stack.enter_context(fork_server(None))
+        start = stack.enter_context(fork_server())
 
         @cache
         def of(store, mount=True):
@@ -61,13 +64,13 @@ def survived(outcome):
     return True
 
 
-@pytest.mark.parametrize(("store", "seed", "faults"), SHORT_SET)
-def test_every_cent_counts_once_after_recovery(bench, store, seed, faults):
-    assert survived(play(bench(store), scenario(seed, faults.split())))
+@pytest.mark.parametrize("store", SHORT_SET)
+def test_every_cent_counts_once_after_recovery(bench, store):
+    assert survived(play(bench(store), scenario(5, SHORT_SET[store].split())))
 
 
 def test_the_short_set_and_any_stretch_of_seeds_have_every_kind_and_a_kill_at_every_moment():
-    short = [scenario(seed, faults.split()) for _, seed, faults in SHORT_SET]
+    short = [scenario(5, faults.split()) for faults in SHORT_SET.values()]
     for scenarios in (short, map(scenario, range(1000, 1000 + len(LEADING)))):
         faults = [fault for one in scenarios for step in one.steps for fault in step.faults]
         assert {fault.kind for fault in faults} == set(KINDS)

@@ -17,6 +17,7 @@ from lastro.core import database
 from lastro.core.errors import LastroError
 from lastro.core.settings import Settings, load
 from lastro.credit import reports, request
+from lastro.credit.delivery import backlog
 from lastro.credit.sources_file import load_sources
 from tests.faults import bugs
 from tests.faults.seams import Seams
@@ -44,6 +45,12 @@ def replay(job):
     return run_stages(request.replay(load(Settings), [], replace=False, append=False)).model_dump()
 
 
+def deliver(job):
+    if job["prefect"]:
+        return import_module("flows.credit").deliver_credit().model_dump()
+    return backlog.deliver("deliver", load(Settings), lambda sources: {}).model_dump()
+
+
 def audit(job):
     """What the store holds, and what a dry run makes of every row that the sources have."""
     with database.open_store(load(Settings)) as store, store.reading() as connection:
@@ -59,6 +66,9 @@ def audit(job):
     }
 
 
+ACTIONS = {action.__name__: action for action in (update, replay, deliver, audit)}
+
+
 def work(harness, job):
     if job["prefect"]:
         _shortcuts.close()
@@ -71,7 +81,7 @@ def work(harness, job):
             if job["bug"]:
                 bugs.BUGS[job["bug"]](patch)
             with seams.installed(patch):
-                ending = "result", {"update": update, "replay": replay, "audit": audit}[job["action"]](job)
+                ending = "result", ACTIONS[job["action"]](job)
     except LastroError as error:
         ending = "error", f"{type(error).__name__}: {error}"
     except Exception:
