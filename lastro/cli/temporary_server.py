@@ -20,11 +20,10 @@ _LEAN = {
     # Saving a block registers its type. Prefect's memo would tell later servers that all were registered.
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
-    # What is left of a batch is stored when the server stops.
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
-    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "1000",
     "PY_KEY_VALUE_DISABLE_BEARTYPE": "true",  # type checks inside one of the server's libraries
 }
+# A server that stops stores one last batch, so that must hold all the tasks of a run with many sources.
+_ONE_BATCH = {"PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000"}
 
 
 class TemporaryServer:
@@ -37,7 +36,7 @@ class TemporaryServer:
         self._url: str | None = None
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "lastro.web.serving.prefect_temporary"],
-            env=_LEAN | dict(os.environ),
+            env=_LEAN | dict(os.environ) | _ONE_BATCH,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
@@ -49,8 +48,9 @@ class TemporaryServer:
     def address(self, seconds: float) -> str:
         """The API's address, once it answers."""
         if not self._url:
-            first = " and create its database (first run only)" if self._is_first else ""
-            progress.report(f"Start a temporary Prefect server{first}")
+            progress.report(
+                "Create Prefect's database, once" if self._is_first else "Start a temporary Prefect server"
+            )
             try:
                 self._url = self._said.get(timeout=seconds)
             except Empty:

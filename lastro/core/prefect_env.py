@@ -19,6 +19,14 @@ _DEFAULTS = {
     "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
 }
+# Stored one at a time, a burst of events would stall the next flow for seconds, and those still queued
+# when a temporary server stops would be lost. What is left of a batch is stored.
+_IN_BATCHES = {
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "2",
+}
 
 
 def service_in_use(settings: Settings) -> serving.Serving | None:
@@ -36,6 +44,7 @@ def configure(*, has_server: bool) -> None:
     defaults = dict(_DEFAULTS)
     if not has_server:
         settings = load(Settings)
+        defaults |= _IN_BATCHES
         defaults["PREFECT_HOME"] = str(settings.folder("prefect"))
         if service := service_in_use(settings):
             defaults["PREFECT_API_URL"] = service.prefect_api_url

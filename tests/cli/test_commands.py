@@ -32,7 +32,7 @@ def test_the_demo_runs_on_a_fresh_machine_and_leaves_the_store_empty(lastro, des
     assert "41 rows: 38 applied, 2 ignored, 1 failed." in done.stdout
     assert "cartao.csv, linha 24" in done.stdout
     assert all(line.endswith("...") for line in done.stderr.splitlines())  # progress, and no Prefect log
-    assert "Start a temporary Prefect server and create its database (first run only)..." in done.stderr
+    assert "Create Prefect's database, once..." in done.stderr
     assert desk.records() == []
     with closing(sqlite3.connect(home / "prefect" / "prefect.db")) as kept:
         assert kept.execute("SELECT state_type FROM task_run").fetchall() == [("COMPLETED",)] * 8

@@ -1,7 +1,9 @@
 """The API in this process, on a real socket. It starts no Prefect: a test that runs a flow asks for one."""
 
+import asyncio
 import socket
 import threading
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -36,12 +38,29 @@ class Api:
         return [(name.removeprefix("event: "), loads(data.removeprefix("data: "))) for name, data in blocks]
 
 
+class _Server(uvicorn.Server):
+    """Stops at once. Uvicorn polls for its end and then sleeps, which takes up to 0.2 s a test."""
+
+    def __init__(self, app):
+        super().__init__(uvicorn.Config(app, log_config=None, lifespan="off", access_log=False))
+        self.ended = Future()
+
+    async def main_loop(self):
+        await self.on_tick(0)  # it sets the default headers
+        await asyncio.wrap_future(self.ended)
+
+    async def shutdown(self, sockets=None):
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await asyncio.sleep(0)
+
+
 @contextmanager
 def api_on_loopback():
     service = create_service(load(Settings), token=TOKEN, local_key=LOCAL_KEY, prefect_ui=PREFECT_UI)
-    server = uvicorn.Server(
-        uvicorn.Config(create_app(service), log_config=None, lifespan="off", access_log=False)
-    )
+    server = _Server(create_app(service))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -54,5 +73,5 @@ def api_on_loopback():
                 yield Api(url, service, client)
         finally:
             service.stop(60)
-            server.should_exit = server.force_exit = True
+            server.ended.set_result(None)
             thread.join()

@@ -13,11 +13,6 @@ from lastro.web.serving.family import Child, when_orphaned
 
 _SECONDS_OF_KEEP_ALIVE = 75
 _TUNING = {
-    # One at a time, a burst of tasks would stall the next flow for seconds.
-    "SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
-    "SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
-    "SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
-    "SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "2",
     # In memory, a restart would forget a lease and keep its slot taken for ever.
     "CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
     "DEPLOYMENTS_CONCURRENCY_SLOT_WAIT_SECONDS": "5",
