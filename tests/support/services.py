@@ -131,6 +131,7 @@ def prefect_server(home, port, *, lean=False):
                 return False
 
         wait_until(answers, seconds=300)
+        api.get(f"{url}/hello")  # the last of its routes, which are built as requests first reach them
         if lean and is_new:
             prefect_database.keep_from(home)
         yield url
