@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from data_contracts.base import Contract, Text
-from data_contracts.browser_plan import ExecutorName
+from data_contracts.browser_plan import MAX_INSTRUCTION_CHARS, ExecutorName
 from data_contracts.credit_mapping import Name
 
 
@@ -83,7 +83,7 @@ class Sql(Contract):
 class Navegador(Contract):
     """What the browser does to download the statements. `plano` is a plan, or the path of its file."""
 
-    instrucao: Text | None = None
+    instrucao: Annotated[str, Field(min_length=1, max_length=MAX_INSTRUCTION_CHARS)] | None = None
     plano: dict[str, Any] | list[Any] | Text | None = None
     hosts: list[Text] = []
     executor: ExecutorName | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+from data_contracts.browser_plan import MAX_INSTRUCTION_CHARS
 from lastro.browser.planner.phrases import Phrase
 from lastro.browser.planner.tokens import PLACEHOLDER, QUOTED
 
@@ -45,7 +46,13 @@ Span = tuple[int, int]
 
 
 def conceal(instruction: str) -> tuple[str, dict[str, str]]:
-    """The instruction with `{{secret:TYPED_1}}`... in place of each secret, and the secrets by name."""
+    """The instruction with `{{secret:TYPED_1}}`... in place of each secret, and the secrets by name.
+
+    One that is too long to plan is cut, and stays too long.
+    """
+    if len(instruction) > MAX_INSTRUCTION_CHARS:
+        start, secrets = conceal(instruction[:MAX_INSTRUCTION_CHARS])
+        return start.ljust(MAX_INSTRUCTION_CHARS + 1), secrets
     taken = set(PLACEHOLDER.findall(instruction))
     free = (f"TYPED_{n}" for n in count(1) if f"{{{{secret:TYPED_{n}}}}}" not in taken)
     names: dict[str, str] = {}
