@@ -16,7 +16,7 @@ from lastro.core.errors import StoreError, UsageError
 from lastro.core.masking import register_secret
 from lastro.core.settings import Settings, write_private
 
-REVISION = "0010"
+REVISION = "0011"
 _SAVED_URL = "store-block.url"
 _BUSY_SECONDS = 600
 _MIGRATION_LOCK = 0x4C415354524F

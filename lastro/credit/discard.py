@@ -1,12 +1,12 @@
 """Drops entries of the pending list, and keeps each one with the reason."""
 
-from collections.abc import Collection, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 import sqlalchemy as sa
 
 from data_contracts.credit_reports import Descarte, Pendencia
-from lastro.core.database import open_store
+from lastro.core.database import Store, open_store
 from lastro.core.errors import UsageError
 from lastro.core.masking import printable
 from lastro.core.settings import Settings, load
@@ -41,10 +41,7 @@ def discard(
             owners = sorted({item.id_fonte for item in chosen(connection)})
         for owner in owners:
             locks.enter_context(source_lock(store, owner, settings))
-        with store.reading() as connection:
-            urls = queue.destinations(connection, owners)
-        for url in urls:
-            locks.enter_context(delivery_lock(store, url))
+        locks.enter_context(_nothing_in_flight(store, owners))
         with store.writing() as connection:
             items = [item for item in chosen(connection) if item.id_fonte in owners]
             for item in items:
@@ -52,6 +49,22 @@ def discard(
                 row = {"source": item.id_fonte, "item": item.model_dump_json(), "cells_digest": digest}
                 connection.execute(discards.insert(), row | {"reason": reason, "discarded_at": now()})
     return Descarte(descartados=items, motivo=reason)
+
+
+@contextmanager
+def _nothing_in_flight(store: Store, owners: Collection[str]) -> Iterator[None]:
+    """A worker may move these sources' updates to another address, until the lock of the old one is held."""
+    urls: list[str] = []
+    while True:
+        with ExitStack() as held:
+            for url in urls:
+                held.enter_context(delivery_lock(store, url))
+            with store.reading() as connection:
+                found = queue.destinations(connection, owners)
+            if set(found) <= set(urls):
+                yield
+                return
+        urls = found
 
 
 def _existing(connection: sa.Connection, name: str) -> Pendencia:

@@ -12,7 +12,7 @@ from data_contracts import credit
 from data_contracts.base import Contract, dumps
 from data_contracts.columns import violations
 from lastro.core.errors import ContractError
-from lastro.core.spool import Spool
+from lastro.core.spool import Spool, as_table
 from lastro.core.threads import in_order
 from lastro.credit import raw
 from lastro.credit.model import CANCELLED, WITHDRAWN
@@ -215,8 +215,8 @@ def _payloads(frame: pd.DataFrame, fields: dict[str, pa.Array]) -> pa.Table:
 
 
 def replies_view(frame: pd.DataFrame) -> pa.Table:
-    """The frame has the contract's own columns."""
-    return pa.Table.from_pandas(frame[list(credit.RespostaApi.model_fields)], preserve_index=False)
+    """The frame has the contract's own columns. Codes with nulls among them come from disk as floats."""
+    return as_table(frame.astype({"codigo_resposta": "Int64"}), list(credit.RespostaApi.model_fields))
 
 
 def _news(frame: pd.DataFrame) -> pd.DataFrame:

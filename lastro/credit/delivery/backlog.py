@@ -40,7 +40,7 @@ class _Backlog:
         with store.reading() as connection:
             self._last = queue.last_id(connection)
             self._queued = queue.open_counts(connection, self._last)
-            known = sources.stored(connection)
+            self._known = known = sources.stored(connection)
         # The first with each URL gives the credentials: the latest run, and the operator's before any other.
         rows = sorted(
             map(known.__getitem__, self._queued), key=lambda row: row.planned_end or row.known_since
@@ -58,6 +58,9 @@ class _Backlog:
                 continue
             if source.url:
                 by_url.setdefault(source.url, []).append(source)
+                if source.url != (seen := self._known[source.id]).address:  # its block was edited
+                    with self._store.writing() as connection:
+                        sources.readdress(connection, seen, source.url)
             else:
                 self._stops[source.id] = advice.NO_DESTINATION
         delivery = Delivery(self._store, settings, secrets, self._count)

@@ -52,7 +52,7 @@ class Delivery:
             ):
                 with store.reading() as connection:
                     last = queue.last_id(connection)
-                self._gather(source, url, own)
+                self._gather(url, own)
                 self._outwait_the_dead(url)
                 with locks.claiming_lock(store, url), store.writing() as connection:
                     release(connection)
@@ -63,16 +63,14 @@ class Delivery:
         except (SourceError, BusyError) as error:
             return str(error)
 
-    def _gather(self, source: Source, url: str, own: Collection[str]) -> None:
+    def _gather(self, url: str, own: Collection[str]) -> None:
         """Moves here the backlog of every source that now delivers here, or its new updates would overtake.
 
         It waits for a moment when no worker is sending to either address.
         """
-        given = source.given_destination
-        names = (url, given and (given.url or given.bloco))
 
         def senders(connection: sa.Connection) -> set[str]:
-            return {*own, *(name for name, to in sources.addresses(connection).items() if to in names)}
+            return {*own, *(name for name, to in sources.addresses(connection).items() if to == url)}
 
         with self.store.reading() as connection:
             moving = senders(connection)

@@ -30,9 +30,20 @@ def groups(connection: sa.Connection) -> dict[str, str | None]:
 
 
 def addresses(connection: sa.Connection) -> dict[str, str]:
-    """Where each source that delivers does so. A block's URL is not stored: the source's next run sets it."""
-    delivering = {name: loads(row.document) for name, row in stored(connection).items() if row.delivers}
-    return {name: kept["destino"].get("url") or kept["destino"]["bloco"] for name, kept in delivering.items()}
+    """Where each source that delivers does so. A block's name stands for its URL until that is looked up."""
+    delivering = {name: row for name, row in stored(connection).items() if row.delivers}
+    return {name: row.address or _as_given(row) for name, row in delivering.items()}
+
+
+def _as_given(row: Any) -> str:
+    destination = loads(row.document)["destino"]
+    return str(destination.get("url") or destination["bloco"])
+
+
+def readdress(connection: sa.Connection, seen: Any, url: str) -> None:
+    """Keeps a URL that was looked up after the row was `seen`, unless a run has set another since."""
+    unchanged = sources.update().filter_by(id=seen.id, document=seen.document, address=seen.address)
+    connection.execute(unchanged.values(address=url))
 
 
 def config_of(row: Any) -> dict[str, Any]:
@@ -61,6 +72,7 @@ def register(connection: sa.Connection, listed: Sequence[Source], planned_end: d
             "path": source.path and str(source.path),
             "group_rank": source.group_rank,
             "delivers": bool(source.url),
+            "address": source.url,
             "checkpoint": source.checkpoint,
         } | ({"planned_end": planned_end} if planned_end else {})
         known_since = started + timedelta(microseconds=position)

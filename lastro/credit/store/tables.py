@@ -32,6 +32,7 @@ sources = sa.Table(
     sa.Column("planned_end", Instant),
     sa.Column("checkpoint", Instant),
     sa.Column("last_failure", sa.Text),
+    sa.Column("address", sa.Text),  # its destination's URL, as last looked up
 )
 
 # The mappings under which a source's events were stored, and the dates that each has covered.

@@ -1,11 +1,15 @@
 """The bodies and keys that a credit system receives."""
 
+import io
+import re
 import uuid
 from decimal import Decimal
 
+import pandas as pd
 import pytest
 
-from data_contracts.credit import PayloadAtualizacao, PayloadsAtualizacao
+from data_contracts.credit import PayloadAtualizacao, PayloadsAtualizacao, RespostasApi
+from lastro.credit import handoffs
 from tests.support.office import ANA, BIA, row
 from tests.support.servers import CreditSystem
 
@@ -100,3 +104,12 @@ def test_a_destination_gets_only_what_is_posted_while_it_is_set(desk, system, ap
     desk.write("b.csv", row(cpf=BIA))
     desk.run(destino=api)
     assert system.balances == {BIA: 100}
+
+
+def test_a_reply_code_stays_a_whole_number_beside_a_request_that_got_none(tmp_path):
+    replies, written = handoffs.Handoff(RespostasApi, handoffs.replies_view, tmp_path), io.BytesIO()
+    texts = dict.fromkeys(("idempotency_key", "mensagem_resposta", "id_registro_credito_resultante"), "x")
+    codes = pd.array([503, None], dtype="Int64")
+    replies.add(pd.DataFrame({"codigo_resposta": codes, "status_execucao": "falha", **texts}))
+    replies.write(written)
+    assert re.findall(rb'"codigo_resposta": ?([^,]+)', written.getvalue()) == [b"503", b"null"]
