@@ -51,8 +51,8 @@ def conceal(instruction: str) -> tuple[str, dict[str, str]]:
     One that is too long to plan is cut, and stays too long.
     """
     if len(instruction) > MAX_INSTRUCTION_CHARS:
-        start, secrets = conceal(instruction[:MAX_INSTRUCTION_CHARS])
-        return start.ljust(MAX_INSTRUCTION_CHARS + 1), secrets
+        cut, secrets = conceal(instruction[:MAX_INSTRUCTION_CHARS])
+        return cut.ljust(MAX_INSTRUCTION_CHARS + 1), secrets
     taken = set(PLACEHOLDER.findall(instruction))
     free = (f"TYPED_{n}" for n in count(1) if f"{{{{secret:TYPED_{n}}}}}" not in taken)
     names: dict[str, str] = {}
