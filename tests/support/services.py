@@ -132,7 +132,7 @@ def prefect_server(home, port, *, lean=False):
 
         wait_until(answers, seconds=300)
         api.get(f"{url}/hello")  # the last of its routes, which are built as requests first reach them
-        if lean and is_new:
+        if lean and is_new and (home / "prefect.db").exists():  # it may be on PostgreSQL
             prefect_database.keep_from(home)
         yield url
 
