@@ -33,13 +33,13 @@ SHORT_SET = {  # a run for each word
         kill:after-request kill:before-ack+5xx+page-5xx kill:send
     """,
 }
-PLANTED = {
-    "checkpoint-apart": ("kill:after-commit", "records"),
-    "new-key-on-retry": ("drop-after", "receiver"),
-    "acknowledged-first": ("kill:before-request", "receiver"),
-    "body-rebuilt": ("5xx", "one body"),
-    "retried-last": ("429", "order"),
-    "failed-page-ends-the-read": ("page-5xx", "false success"),
+PLANTED = {  # the seed, the fault, and the check that fails
+    "checkpoint-apart": (2, "kill:after-commit", "records"),
+    "new-key-on-retry": (7, "drop-after", "receiver"),
+    "acknowledged-first": (2, "kill:before-request", "receiver"),
+    "body-rebuilt": (2, "5xx", "one body"),
+    "retried-last": (5, "429", "order"),
+    "failed-page-ends-the-read": (2, "page-5xx", "false success"),
 }
 
 
@@ -79,16 +79,17 @@ def test_the_short_set_and_any_stretch_of_seeds_have_every_kind_and_a_kill_at_ev
 
 @pytest.mark.parametrize("bug", [pytest.param(bug, marks=[slow] * bool(n)) for n, bug in enumerate(BUGS)])
 def test_a_planted_bug_is_caught(bench, bug):
-    fault, check = PLANTED[bug]
-    outcome = play(bench("sqlite"), scenario(2, [fault]), bug)
+    seed, fault, check = PLANTED[bug]
+    outcome = play(bench("sqlite"), scenario(seed, [fault]), bug)
     assert check in dict(outcome.findings), str(outcome)
 
 
 @slow
 @pytest.mark.parametrize("bug", BUGS)
 def test_it_takes_both_the_bug_and_the_fault_to_fail(bench, bug):
-    assert survived(play(bench("sqlite"), scenario(2, [""]), bug))
-    assert survived(play(bench("sqlite"), scenario(2, [PLANTED[bug][0]])))
+    seed, fault, _ = PLANTED[bug]
+    assert survived(play(bench("sqlite"), scenario(seed, [""]), bug))
+    assert survived(play(bench("sqlite"), scenario(seed, [fault])))
 
 
 @slow
