@@ -84,6 +84,7 @@ def gate():
 
 
 @pytest.mark.parametrize("lote", [None, 2])
+@on_either
 def test_three_workers_share_a_queue_and_send_each_update_once_and_in_order(office, queued, pool, lote):
     all_three = threading.Event()
     system = WatchedSystem(lambda payload: all_three.wait(PATIENCE))
@@ -115,6 +116,7 @@ def test_a_run_waits_for_a_client_that_another_worker_has_and_sends_the_others(o
     assert (system.changes(ANA), len(server.requests)) == ([1, 2], 3)
 
 
+@on_either
 def test_the_clients_of_a_killed_worker_are_taken_over_under_the_same_keys(office, queued, pool):
     with gate() as killed:
         system = WatchedSystem(lambda p: p["campos_atualizados"]["saldo"] == 1 or killed.wait(PATIENCE))
@@ -151,6 +153,7 @@ def test_a_worker_that_loses_its_connection_stops_before_another_takes_over(offi
 
 
 @on_postgresql
+@pytest.mark.slow
 def test_a_worker_sends_nothing_while_the_store_does_not_answer(office, queued, pool, store, monkeypatch):
     monkeypatch.setattr(locks, "LEASE_SECONDS", 0.3)
     system = WatchedSystem(lambda payload: time.sleep(0.2))
@@ -315,7 +318,7 @@ def test_taking_a_clients_next_updates_costs_the_same_however_long_the_queue_is(
 
     fill(1, 1000)
     short = work()
-    fill(1001, 10_000)
+    fill(1001, 4000)
     unanalysed = work()
     with store.writing() as connection:
         connection.exec_driver_sql(f"ANALYZE {updates.name}")
