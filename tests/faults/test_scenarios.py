@@ -1,4 +1,4 @@
-"""The short set: every kind of fault, a kill at every moment, and the planted bugs."""
+"""The short set: every kind of fault and a planted bug. The slow one: every kill, and every bug."""
 
 import ast
 import os
@@ -22,7 +22,14 @@ from tests.support import services
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the harness needs Linux")
 slow = pytest.mark.slow
 
-SHORT_SET = {  # a run for each word
+# Each word is a run.
+EVERY_KIND = """
+    kill:start kill:plan kill:collect full-store:plan full-staging:collect kill:in-commit
+    restart:before-ack+drop-after+page-cut kill:before-request+deliverers:before-request+drop-before
+    kill:after-request+429+page-reset kill:before-ack+5xx+page-5xx same-source:reconcile+delay
+    other-source:normalise+4xx
+"""
+EVERY_KILL = {
     "sqlite": """
         kill:start kill:plan kill:collect full-staging:collect kill:normalise kill:classify kill:payloads
         kill:before-commit restart:before-ack+drop-after+page-cut kill:after-commit+deliverers:after-commit
@@ -64,13 +71,20 @@ def survived(outcome):
     return True
 
 
-@pytest.mark.parametrize("store", SHORT_SET)
-def test_every_cent_counts_once_after_recovery(bench, store):
-    assert survived(play(bench(store), scenario(5, SHORT_SET[store].split())))
+def test_every_cent_counts_once_after_every_kind_of_fault(bench):
+    every = scenario(5, EVERY_KIND.split())
+    assert {fault.kind for step in every.steps for fault in step.faults} == set(KINDS)
+    assert survived(play(bench("sqlite"), every))
 
 
-def test_the_short_set_and_any_stretch_of_seeds_have_every_kind_and_a_kill_at_every_moment():
-    short = [scenario(5, faults.split()) for faults in SHORT_SET.values()]
+@slow
+@pytest.mark.parametrize("store", EVERY_KILL)
+def test_every_cent_counts_once_after_a_kill_at_any_moment(bench, store):
+    assert survived(play(bench(store), scenario(5, EVERY_KILL[store].split())))
+
+
+def test_the_slow_set_and_any_stretch_of_seeds_have_every_kind_and_a_kill_at_every_moment():
+    short = [scenario(5, faults.split()) for faults in EVERY_KILL.values()]
     for scenarios in (short, map(scenario, range(1000, 1000 + len(LEADING)))):
         faults = [fault for one in scenarios for step in one.steps for fault in step.faults]
         assert {fault.kind for fault in faults} == set(KINDS)
