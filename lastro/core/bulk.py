@@ -13,6 +13,8 @@ import pyarrow.csv
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
+Row = dict[str, Any]
+
 _ROWS_AT_ONCE = 10_000
 _ROWS_A_STATEMENT = 200
 
@@ -54,6 +56,25 @@ def accumulate(
         columns = ", ".join(f"json_array_elements_text(%s::json)::{kind}" for kind in kinds)
         lists = [orjson.dumps(_values(column.combine_chunks())).decode() for column in rows.columns]
         cursor.execute(f"INSERT {into} SELECT {columns} {conflict}", lists)
+    cursor.close()
+
+
+def update(connection: sa.Connection, table: sa.Table, rows: Sequence[Row], key: Sequence[str]) -> None:
+    """Sets the other columns of the row with each one's `key`. All have the same columns, as stored."""
+    if not rows:
+        return
+    changed = [name for name in rows[0] if name not in key]
+    is_sqlite = connection.dialect.name == "sqlite"
+    given = ":" if is_sqlite else "given."
+    values = ", ".join(f"{name} = {given}{name}" for name in changed)
+    where = " AND ".join(f"{table.name}.{name} = {given}{name}" for name in key)
+    cursor: Any = connection.connection.cursor()
+    if is_sqlite:
+        cursor.executemany(f"UPDATE {table.name} SET {values} WHERE {where}", rows)
+    else:
+        source = f"json_populate_recordset(NULL::{table.name}, %s::json) AS given"
+        statement = f"UPDATE {table.name} SET {values} FROM {source} WHERE {where}"
+        cursor.execute(statement, [orjson.dumps(rows).decode()], prepare=False)
     cursor.close()
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from lastro.core import bulk
-from lastro.core.times import now
+from lastro.core.times import now, to_micros
 from lastro.credit.model import EVENT
 from lastro.credit.rules import undoing
 from lastro.credit.rules.keys import REPEAT_MARK
@@ -226,16 +226,16 @@ def settle(connection: sa.Connection, url: str, worker: str, lanes: Mapping[str,
 
     It stores nothing of a client that another worker has taken over.
     """
-    moment = now()
-    fields = ("state", "attempts", "unknown_since", "reply_code", "reply_message", "reply_record")
+    moment = to_micros(now())
+    fields = ("event_id", "state", "attempts", "reply_code", "reply_message", "reply_record")
     rows = [
         {name: getattr(update, name) for name in fields}
-        | {"which": update.event_id, "closed_at": moment if update.state == DELIVERED else None}
+        | {"unknown_since": update.unknown_since and to_micros(update.unknown_since)}
+        | {"closed_at": moment if update.state == DELIVERED else None}
         for client in claims.drop(connection, url, worker, list(lanes))
         for update in lanes[client]
     ]
-    if rows:
-        connection.execute(updates.update().where(updates.c.event_id == sa.bindparam("which")), rows)
+    bulk.update(connection, updates, rows, ["event_id"])
 
 
 def destinations(connection: sa.Connection, sources: Collection[str]) -> list[str]:

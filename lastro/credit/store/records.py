@@ -24,7 +24,7 @@ class Posting(NamedTuple):
     """By record: the sums of some versions' differences, and the last limit that they set."""
 
     sums: pa.Table
-    limits: pd.DataFrame
+    limits: list[bulk.Row]
 
 
 def posting(versions: pd.DataFrame) -> Posting:
@@ -38,18 +38,16 @@ def posting(versions: pd.DataFrame) -> Posting:
             raise StoreError("a client's balance would not fit in 64 bits of cents; nothing was stored")
     sums = versions[CHANGES].groupby(grouping, sort=False).sum().reset_index()
     limits = versions.loc[versions["limit_changed"], [*RECORD, "limit"]].drop_duplicates(RECORD, keep="last")
-    return Posting(as_table(sums.set_axis([*RECORD, *_SUMS], axis=1)), limits)
+    rows = [
+        {"client": client, "currency": currency, "credit_limit": None if cents == NO_LIMIT else cents}
+        for client, currency, cents in limits.itertuples(index=False)
+    ]
+    return Posting(as_table(sums.set_axis([*RECORD, *_SUMS], axis=1)), rows)
 
 
 def post(connection: sa.Connection, posted: Posting) -> None:
     bulk.accumulate(connection, records, posted.sums, RECORD, _SUMS)
-    if not posted.limits.empty:
-        connection.execute(
-            records.update()
-            .where(records.c.client == sa.bindparam("whose"), records.c.currency == sa.bindparam("money"))
-            .values(credit_limit=sa.func.nullif(sa.bindparam("cents", type_=sa.BigInteger), NO_LIMIT)),
-            parameters(posted.limits.set_axis(["whose", "money", "cents"], axis=1)),
-        )
+    bulk.update(connection, records, posted.limits, RECORD)
 
 
 def ensure(connection: sa.Connection, rows: pd.DataFrame) -> None:

@@ -74,13 +74,10 @@ def of_clients(connection: sa.Connection, clients: Sequence[str]) -> pd.DataFram
 
 
 def save(connection: sa.Connection, standings: pd.DataFrame) -> None:
-    values = {name: sa.bindparam(f"new_{name}", type_=records.c[name].type) for name in (*RECORD, *COLUMNS)}
-    connection.execute(
-        records.update()
-        .where(*(records.c[name] == values[name] for name in RECORD))
-        .values({n: sa.func.nullif(values[n], NEVER) if n in _OPEN_ENDED else values[n] for n in COLUMNS}),
-        parameters(standings[[*RECORD, *COLUMNS]].add_prefix("new_")),
-    )
+    rows = parameters(standings[[*RECORD, *COLUMNS]])
+    for row in rows:
+        row.update((name, None) for name in _OPEN_ENDED if row[name] == NEVER)
+    bulk.update(connection, records, rows, RECORD)
 
 
 def last_change(connection: sa.Connection) -> int:
