@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
@@ -79,18 +80,34 @@ def update(connection: sa.Connection, table: sa.Table, rows: Sequence[Row], key:
 
 
 def _with_values(cursor: Any, statement: str, rows: pa.Table) -> None:
-    """Runs a statement on many rows at a time, which SQLite does twice as fast as on one."""
-    width = rows.num_columns
-    row, step = f"({','.join('?' * width)})", width * _ROWS_A_STATEMENT
-    for batch in rows.to_batches(_ROWS_AT_ONCE):
+    """Runs a statement on many rows at a time, which SQLite does twice as fast as on one.
+
+    A column that has one value throughout is bound once a statement.
+    """
+    alike = [position for position, column in enumerate(rows.columns) if position and _is_constant(column)]
+    shared = [_values(rows.column(position)[:1].combine_chunks())[0] for position in alike]
+    varied = [position for position in range(rows.num_columns) if position not in alike]
+    width = len(varied)
+    # A plain mark takes the number after the highest so far, so the first row gives all of its numbers.
+    opening = [f"?{[*alike, *varied].index(position) + 1}" for position in range(rows.num_columns)]
+    later = [mark if position in alike else "?" for position, mark in enumerate(opening)]
+    for batch in rows.select(varied).to_batches(_ROWS_AT_ONCE):
         cells: list[Any] = [None] * (len(batch) * width)
         for position, column in enumerate(batch.columns):
             cells[position::width] = _values(column)
-        whole = len(cells) - len(cells) % step
-        for size, first, beyond in ((step, 0, whole), (width, whole, len(cells))):
+        whole = len(cells) - len(cells) % (width * _ROWS_A_STATEMENT)
+        for count, first, beyond in ((_ROWS_A_STATEMENT, 0, whole), (1, whole, len(cells))):
             if first < beyond:
-                groups = (cells[start : start + size] for start in range(first, beyond, size))
-                cursor.executemany(statement.format(",".join([row] * (size // width))), groups)
+                size = count * width
+                groups = (shared + cells[start : start + size] for start in range(first, beyond, size))
+                marks = ",".join(f"({','.join(row)})" for row in (opening, *[later] * (count - 1)))
+                cursor.executemany(statement.format(marks), groups)
+
+
+def _is_constant(column: pa.ChunkedArray) -> bool:
+    if len(column) < _ROWS_A_STATEMENT or column[0] != column[-1]:
+        return False
+    return bool(pc.all(pc.equal(column, column[0]), skip_nulls=False).as_py())
 
 
 def _values(column: pa.Array) -> list[Any]:

@@ -65,6 +65,7 @@ class Store:
         self._connection = connection
         self.url = connection.engine.url
         self.is_sqlite = connection.dialect.name == "sqlite"
+        self.session_locks = 0  # while it has any, a lost connection is not made again
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -78,6 +79,8 @@ class Store:
 
     @contextmanager
     def _transaction(self, sqlite_begin: str) -> Iterator[sa.Connection]:
+        if self.session_locks and self._connection.invalidated:
+            raise StoreError("the connection to the store was lost, and this run's locks with it")
         with _translated(self.url), self._connection.begin():
             if self.is_sqlite:
                 self._connection.exec_driver_sql(sqlite_begin)

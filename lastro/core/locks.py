@@ -56,12 +56,14 @@ class _AdvisoryLock:
         self._store, self._number = store, int.from_bytes(digest, signed=True)
 
     def take(self) -> bool:
-        return self._ask(_TAKE)
+        self._store.session_locks += (taken := self._ask(_TAKE))
+        return taken
 
     def is_held(self) -> bool:
         return self._ask(_IS_HELD)
 
     def release(self, *, for_good: bool = False) -> None:
+        self._store.session_locks -= 1
         with suppress(StoreError):  # a lost session has released it
             self._ask(_RELEASE)
 

@@ -1,6 +1,5 @@
 """A second core for large runs. Arrow, NumPy and the database drivers work without Python's lock."""
 
-import importlib
 import sys
 import threading
 from collections import deque
@@ -34,17 +33,16 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item], ahead: int =
             yield started.popleft().result()
 
 
-def import_meanwhile(module: str) -> None:
-    """Starts on a slow import that is sure to be needed. Whoever needs it waits, and meets any error."""
+def import_meanwhile(load: Callable[[], None]) -> None:
+    """Starts on a slow import that is sure to be needed. Whoever needs it loads it too, to meet any error."""
 
-    def load() -> None:
+    def in_short_turns() -> None:
         with _importing, suppress(Exception):
             usual = sys.getswitchinterval()
             sys.setswitchinterval(_SHORT_TURN)
             try:
-                importlib.import_module(module)
+                load()
             finally:
                 sys.setswitchinterval(usual)
 
-    if module not in sys.modules:
-        threading.Thread(target=load, name="lastro-import").start()
+    threading.Thread(target=in_short_turns, name="lastro-import").start()

@@ -12,6 +12,7 @@ from lastro.browser.store import tables as browser_tables
 from lastro.core import bulk, staging
 from lastro.core.database import REVISION, open_store
 from lastro.core.errors import StoreError, UsageError
+from lastro.core.locks import lock
 from lastro.core.schema import metadata, staged_inputs
 from lastro.core.settings import Settings, load
 from lastro.credit.store import tables
@@ -118,3 +119,31 @@ def test_rows_are_accumulated_by_key_however_many_and_whatever_their_text(settin
             bulk.accumulate(connection, table, rows, ["name"], sums)
         stored = dict(connection.execute(sa.select(table)).all())
     assert stored == dict.fromkeys(names, -1) | dict.fromkeys(names[:300], 2**62 - 1)
+
+
+@pytest.mark.parametrize("count", [199, 200, 401])
+def test_a_bulk_insert_tells_a_constant_column_from_one_that_only_starts_and_ends_alike(settings, count):
+    middle = {"same": "x", "odd": "y", "gap": None}
+    rows = [dict.fromkeys(middle, "x") | {"position": n, "last": 7} for n in range(count)]
+    rows[100] |= middle
+    columns = [sa.Column(name, sa.Text if name in middle else sa.Integer) for name in rows[0]]
+    table = sa.Table("t", sa.MetaData(), *columns)
+    with open_store(settings) as store, store.writing() as connection:
+        table.create(connection)
+        bulk.insert(connection, table, pa.Table.from_pylist(rows))
+        assert connection.execute(sa.select(table).order_by("position")).mappings().all() == rows
+
+
+@pytest.mark.parametrize("new_store", ["postgresql"], indirect=True)
+def test_nothing_goes_on_under_a_lock_that_went_with_its_connection(settings):
+    with open_store(settings) as store, open_store(settings) as other:
+        with lock(store, "outer", wait=0):
+            with lock(store, "inner", wait=0):
+                with store.reading() as connection:
+                    session = connection.scalar(sa.text("SELECT pg_backend_pid()"))
+                with other.reading() as connection:
+                    connection.execute(sa.select(sa.func.pg_terminate_backend(session, 10_000)))
+            with pytest.raises(StoreError, match="locks with it"), store.writing():
+                pass
+        with store.reading() as connection:
+            assert connection.scalar(sa.text("SELECT 1")) == 1

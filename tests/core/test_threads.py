@@ -1,5 +1,6 @@
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_an_import_meanwhile_leaves_its_error_to_whoever_needs_the_module(tmp_pa
     (tmp_path / "broken_module.py").write_text("raise RuntimeError('broken')")
     turn = sys.getswitchinterval()
     for name in ("sound_module", "broken_module"):
-        import_meanwhile(name)
+        import_meanwhile(partial(__import__, name))
     for thread in threading.enumerate():
         if thread.name == "lastro-import":
             thread.join()

@@ -28,8 +28,9 @@ def frame(rows):
 
 
 @settings(max_examples=30)
-@given(ROWS, ROWS)
-def test_equal_rows_share_a_code_and_codes_follow_first_appearance(left, right):
+@given(ROWS, ROWS, st.sampled_from([1, 1001]))
+def test_equal_rows_share_a_code_and_codes_follow_first_appearance(left, right, times):
+    left = left * times + left[:1]
     distinct = list(dict.fromkeys(left + right))
     found = codes(list(TYPES), frame(left), frame(right))
     assert [list(each) for each in found] == [list(map(distinct.index, rows)) for rows in (left, right)]

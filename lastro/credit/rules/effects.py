@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lastro.credit.model import CONFIRMED, DUE, LIMIT, PENDING, WITHDRAWN, Outcome
-from lastro.credit.rules.frames import Mask, lookup
+from lastro.credit.rules.frames import Mask, lookups
 
 NO_LIMIT = -1
 PAID = {"pagamento": 1, "estorno_pagamento": -1}
@@ -44,9 +44,10 @@ def with_effects(versions: pd.DataFrame, limits: "Limits") -> pd.DataFrame:
     )
     changes = dict.fromkeys(CHANGES, np.zeros(len(versions), dtype=np.int64))
     for side, types, amounts, live in sides:
-        for name, signs in (_MONEY | _MARKS).items() if live.any() else ():
+        tables = _MONEY | _MARKS if live.any() else {}
+        for name, signs in zip(tables, lookups(types, tables.values()), strict=True):
             size = amounts if name in _MONEY else np.where(amounts < 0, -1, 1)
-            changes[f"{name}_change"] = changes[f"{name}_change"] + side * lookup(types, signs) * size * live
+            changes[f"{name}_change"] = changes[f"{name}_change"] + side * signs * size * live
     limit, limit_changed = limits.apply(versions)
     trigger = np.logical_or.reduce([limit_changed, *(change != 0 for change in changes.values())])
     outcomes = {

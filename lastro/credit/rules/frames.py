@@ -1,6 +1,6 @@
 """Small operations on events frames that several rules share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from lastro.credit.model import STATUS_ORDER
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.int64]
+_FEW = 1000
 
 
 def codes(columns: Sequence[str], *frames: pd.DataFrame) -> list[Numbers]:
@@ -21,9 +22,19 @@ def codes(columns: Sequence[str], *frames: pd.DataFrame) -> list[Numbers]:
     numbers = np.zeros(sum(map(len, frames)), np.int64)
     for name in columns:
         joined = pd.concat([frame[name] for frame in frames], ignore_index=True)
-        positions, distinct = joined.array.factorize(use_na_sentinel=False)
-        numbers = pd.factorize(numbers * len(distinct) + positions)[0].astype(np.int64, copy=False)
+        positions, distinct = _factorized(joined)
+        if len(distinct) > 1:
+            positions = pd.factorize(numbers * len(distinct) + positions)[0] if numbers.any() else positions
+            numbers = positions.astype(np.int64, copy=False)
     return np.split(numbers, np.cumsum([len(frame) for frame in frames])[:-1])
+
+
+def _factorized(column: "pd.Series[Any]") -> tuple[np.ndarray, Any]:
+    """Each row's place among the distinct values. Many columns have only one, which is quicker to see."""
+    cells = column.array
+    if len(cells) > _FEW and not column.hasnans and cells[0] == cells[-1] and (column == cells[0]).all():
+        return np.zeros(len(cells), np.int64), cells[:1]
+    return cells.factorize(use_na_sentinel=False)
 
 
 def position_in(other: pd.DataFrame, frame: pd.DataFrame, columns: Sequence[str]) -> Numbers:
@@ -50,8 +61,16 @@ def equal(left: pd.DataFrame, right: pd.DataFrame, columns: Sequence[str]) -> Ma
 
 def lookup(column: "pd.Series[Any]", table: Mapping[Any, float], default: int = 0) -> np.ndarray:
     """Maps a column of few distinct labels to numbers."""
-    positions, labels = pd.factorize(column)
-    return np.array([default, *(table.get(label, default) for label in labels)])[positions + 1]
+    return lookups(column, [table], default)[0]
+
+
+def lookups(
+    column: "pd.Series[Any]", tables: Iterable[Mapping[Any, float]], default: int = 0
+) -> list[np.ndarray]:
+    positions, labels = _factorized(column)
+    return [
+        np.array([*(table.get(label, default) for label in labels), default])[positions] for table in tables
+    ]
 
 
 def status_order(frame: pd.DataFrame) -> Numbers:

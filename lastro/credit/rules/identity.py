@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from data_contracts.credit_mapping import Mapeamento
 from lastro.credit.model import NO_STAMP, VALUES
-from lastro.credit.rules.frames import found_in, status_order
+from lastro.credit.rules.frames import codes, found_in, status_order
 
 SCHEMA = pa.schema(
     dict.fromkeys(("client", "type", "currency", "status", "key", "source"), pa.string())
@@ -65,7 +65,8 @@ def number(rows: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     """
     rows = rows.reset_index(drop=True).assign(occurrence=0, repeat=False, shared=False)
     has_siblings = found_in(history[history["occurrence"] > 0], rows, ["key"])
-    crowded = rows[rows["key"].duplicated(keep=False).to_numpy() | has_siblings]
+    (keys,) = codes(["key"], rows)
+    crowded = rows[(np.bincount(keys)[keys] > 1) | has_siblings]
     if crowded.empty:
         return rows
     crowded = crowded.assign(rank=status_order(crowded))

@@ -97,7 +97,8 @@ def resolve(
         incoming.assign(step=_INCOMING, waiting=False),
     ]
     columns = [*VERSION, "deferred", "waiting", "priority", "rank", "step", "fresh"]
-    versions, repeats = _chain(pd.concat([part[columns] for part in parts], ignore_index=True))
+    filled = [part[columns] for part in parts if len(part) or part is parts[-1]]
+    versions, repeats = _chain(pd.concat(filled, ignore_index=True))
     versions = _numbered(_with_previous(versions, applied), stored)
     late = rows[rows["outcome"] != ""]
     counted = ["source", "currency", "amount", "outcome"]
@@ -151,8 +152,8 @@ def _against_stored(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
     duplicate[known] |= older
     skipped[known] = same & was_deferred & ~theirs["waiting"].to_numpy()  # discarded while it waited
     deferred[known] &= ~same | was_deferred  # an earlier planned end takes nothing back
-    outcome = np.select([duplicate, skipped], [Outcome.DUPLICATE.value, Outcome.SKIPPED.value], "")
-    return rows.assign(deferred=deferred, outcome=outcome)
+    outcomes = pd.array([Outcome.DUPLICATE.value, Outcome.SKIPPED.value, ""], dtype="str")
+    return rows.assign(deferred=deferred, outcome=outcomes.take(np.select([duplicate, skipped], [0, 1], 2)))
 
 
 def _chain(links: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

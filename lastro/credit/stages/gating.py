@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lastro.core.errors import ContractError
+from lastro.core.imports import load_suites
 from lastro.core.partition import rebatch
 from lastro.core.threads import import_meanwhile
 from lastro.credit.rules.frames import found_in
@@ -21,14 +22,14 @@ _GATED = {
     "currency": "moeda",
     "status": "status_evento_normalizado",
 }
-_BATCHES_A_CHECK = 8  # a check costs much the same however many rows it has, and takes few columns
+_BATCHES_A_CHECK = 10  # a check costs much the same however many rows it has, and takes few columns
 _GLANCE = 100
 
 
 def prepare(run: Run, rows: int) -> None:
     """With more than a batch of rows to parse, the import goes on beside the parsing."""
     if rows > run.settings.batch_rows:
-        import_meanwhile("data_contracts.suites")
+        import_meanwhile(load_suites)
 
 
 def to_gate(run: Run, source: Source) -> Iterator[pa.Table]:
@@ -41,6 +42,7 @@ def to_gate(run: Run, source: Source) -> Iterator[pa.Table]:
 
 
 def gate(rows: pa.Table) -> None:
+    load_suites()
     from data_contracts.suites import failed_expectations
 
     batch = rows.select(list(_GATED)).rename_columns(_GATED).to_pandas()

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lastro.core.imports import load_suites
 from lastro.core.settings import load
 from lastro.core.spool import Spool
 from lastro.core.times import DAY, from_micros
@@ -121,6 +122,7 @@ def _mind_its_twin(run: Run, read: Read) -> None:
 def _findings(checks: list[quality.Check]) -> str | None:
     if not checks:
         return None
+    load_suites()
     from data_contracts.suites import Bound, broken_bounds
 
     bounds = [Bound(check.values, check.low, check.high, check.shares) for check in checks]
