@@ -86,7 +86,7 @@ def _load_prefect(server: "TemporaryServer | None") -> None:
     import blocks  # noqa: F401  (it sets Prefect's environment)
     from lastro.core import imports, prefect_env
 
-    is_plain = (variable("PREFECT_API_URL") or "").startswith("http:")
+    is_plain = (variable("PREFECT_API_URL") or "").startswith(("http://127.0.0.1:", "http://localhost:"))
     with prefect_env.without_tls() if is_plain else nullcontext(), imports.quickly():
         import_module("prefect.main")
         import_module("prefect.flow_engine")
@@ -96,6 +96,7 @@ def _load_prefect(server: "TemporaryServer | None") -> None:
     settings = get_current_settings()
     if server and settings.server.ephemeral.enabled and not settings.api.url:  # a profile may name one
         os.environ["PREFECT_API_URL"] = server.address(settings.server.ephemeral.startup_timeout_seconds)
+        os.environ["PREFECT_API_AUTH_STRING"] = server.password
         with prefect_env.without_tls():
             refresh_global_settings_context()
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from lastro.core import progress
+from lastro.core import prefect_env, progress
 from lastro.core.errors import LastroError
 from lastro.core.masking import quote
 
@@ -34,9 +34,10 @@ class TemporaryServer:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._said: SimpleQueue[str | None] = SimpleQueue()
         self._url: str | None = None
+        self.password = prefect_env.password()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "lastro.web.serving.prefect_temporary"],
-            env=_LEAN | dict(os.environ) | _ONE_BATCH,
+            env=_LEAN | dict(os.environ) | _ONE_BATCH | {"PREFECT_SERVER_API_AUTH_STRING": self.password},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

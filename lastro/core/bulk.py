@@ -1,5 +1,6 @@
 """Columns in and out of the store, past SQLAlchemy's work per row."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import itemgetter
@@ -18,6 +19,9 @@ Row = dict[str, Any]
 
 _ROWS_AT_ONCE = 10_000
 _ROWS_A_STATEMENT = 200
+
+# Python 3.12.0 to 3.12.3 take a numbered mark for a named one.
+warnings.filterwarnings("ignore", r"binding \d+ \('\?\d+'\) is a named", DeprecationWarning)
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: pa.Table) -> None:

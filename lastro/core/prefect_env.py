@@ -50,17 +50,21 @@ def configure(*, has_server: bool) -> None:
             defaults["PREFECT_API_URL"] = service.prefect_api_url
             if service.prefect_auth:
                 defaults["PREFECT_API_AUTH_STRING"] = service.prefect_auth
-        elif not any(map(variable, ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "PREFECT_API_KEY"))):
-            # The temporary server hands out block secrets to whoever asks, so it gets a password.
-            password = variable("PREFECT_SERVER_API_AUTH_STRING") or f"lastro:{secrets.token_hex(16)}"
-            defaults["PREFECT_SERVER_API_AUTH_STRING"] = defaults["PREFECT_API_AUTH_STRING"] = password
+        elif not any(map(variable, ("PREFECT_API_URL", "PREFECT_API_KEY"))):  # a password would hide a key
+            defaults["PREFECT_SERVER_API_AUTH_STRING"] = defaults["PREFECT_API_AUTH_STRING"] = password()
     for name, value in defaults.items():
         os.environ[name] = variable(name) or value
 
 
+def password() -> str:
+    """For a temporary server, which would hand out block secrets to whoever asks."""
+    given = variable("PREFECT_SERVER_API_AUTH_STRING") or variable("PREFECT_API_AUTH_STRING")
+    return given or f"lastro:{secrets.token_hex(16)}"
+
+
 @contextmanager
 def without_tls() -> Iterator[None]:
-    """For a command whose server is at `http:`. Prefect must read its settings inside the block.
+    """For a command whose server is on loopback. Prefect must read its settings inside the block.
 
     Each of its clients would parse every certificate authority, in 45 ms, and its import does so twice for
     the `Webhook` block, which no command calls. It accepts no empty list, so it gets the first one alone.

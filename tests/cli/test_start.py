@@ -91,3 +91,17 @@ def test_the_server_of_a_prefect_profile_is_used_instead(lastro, prefect, home, 
     (theirs / "profiles.toml").write_text(f'active = "a"\n[profiles.a]\nPREFECT_API_URL = "{prefect}"\n')
     done = lastro(*SAY, env=environment_for(home, PREFECT_HOME=str(theirs)))
     assert (done.returncode, done.stderr, list(theirs.glob("*.db"))) == (0, "", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("left_over", ["PREFECT_API_AUTH_STRING", "PREFECT_API_KEY"])
+def test_a_temporary_server_has_a_password_beside_another_servers_credentials(home, left_over):
+    script = """
+import httpx, os
+from lastro.cli.flow_runner import prefect_problem, running_flow
+with running_flow(quiet=True):
+    print(prefect_problem(), httpx.post(os.environ["PREFECT_API_URL"] + "/flows/filter").status_code)
+"""
+    variables = environment_for(home, **{left_over: "ana:left-over"})
+    done = subprocess.run([BIN / "python", "-c", script], env=variables, capture_output=True, text=True)
+    assert done.stdout == "None 401\n", done.stderr

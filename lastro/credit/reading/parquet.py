@@ -48,6 +48,8 @@ def _repeated_bytes(file: IO[bytes], about: Any) -> Iterator[int]:
     """What lists and repeated texts come to once they are read, found without spelling them out."""
     from pyarrow.parquet import ParquetFile
 
+    texts = [at for at, column in enumerate(about.schema) if column.physical_type == "BYTE_ARRAY"]
+    plain, coded = (ParquetFile(file, metadata=about, read_dictionary=only).reader for only in (None, texts))
     for at, column in enumerate(about.schema):
         for group in range(about.num_row_groups):
             chunk = about.row_group(group).column(at)
@@ -57,9 +59,7 @@ def _repeated_bytes(file: IO[bytes], about: Any) -> Iterator[int]:
             is_prefixed = "DELTA_BYTE_ARRAY" in chunk.encodings
             repeats = is_prefixed or any("DICTIONARY" in name for name in chunk.encodings)
             if column.physical_type == "BYTE_ARRAY" and repeats:
-                reader = ParquetFile(
-                    file, metadata=about, read_dictionary=None if is_prefixed else [at]
-                ).reader
+                reader = plain if is_prefixed else coded
                 size = _PREFIXED_ROWS if is_prefixed else about.row_group(group).num_rows or 1
                 for batch in reader.iter_batches(size, [group], [at], use_threads=False):
                     yield _spelled_bytes(batch.column(0))
