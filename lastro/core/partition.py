@@ -14,6 +14,7 @@ from lastro.core.spool import Spool
 _MOST_PARTS = 256
 _SAMPLES_A_PART = 400
 _SLACK = 1.25
+_PARTS_A_BATCH, _MOST_BATCHES = 32, 4
 
 
 def rebatch(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
@@ -38,18 +39,20 @@ def partition(spools: Sequence[Spool], by: Sequence[str], size: int, folder: Pat
     """
     rows = sum(spool.rows for spool in spools)
     if rows <= size * _SLACK or not by:
-        yield from rebatch(_tables(spools), rows + 1)
+        yield from (table.combine_chunks() for table in rebatch(_tables(spools), rows + 1))
         return
     count = min(math.ceil(rows / size), _MOST_PARTS)
     starts = _starts(spools, by[0], count, count * _SAMPLES_A_PART / rows)
     parts = [Spool(folder) for _ in range(len(starts) + 1)]
-    for table in rebatch(_tables(spools), size):
+    # Each part gets a piece of each table, and many small pieces are slow to write and to read.
+    for table in rebatch(_tables(spools), size * min(math.ceil(count / _PARTS_A_BATCH), _MOST_BATCHES)):
         places = pc.search_sorted(starts, table[by[0]].cast(starts.type), side="right")
         chosen = np.asarray(places).astype(np.uint16)
         ordered, start = table.take(np.argsort(chosen, kind="stable")), 0
         for part, taken in zip(parts, np.bincount(chosen, minlength=len(parts)), strict=True):
             part.append(ordered.slice(start, taken))
             start += taken
+    del table, ordered
     for part in parts:
         yield from partition([part], by if part.rows < rows else by[1:], size, folder)
         part.clear()

@@ -28,6 +28,7 @@ def admin(tmp_path):
         yield host, groups
 
 
+@pytest.mark.slow
 def test_a_record_is_created_and_its_duplicate_is_not_reported_as_done(surfer, admin):
     host, groups = admin
 

@@ -85,7 +85,7 @@ def deliver(rng, groups, office, destination):
     assert office.run(until="2025-12-31", destino=destination).ok
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, 2, 3))])
 @pytest.mark.alternate_stores
 def test_any_order_split_or_repetition_ends_in_the_same_records(
     seed, new_store, tmp_path, monkeypatch, serve

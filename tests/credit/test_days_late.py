@@ -241,6 +241,7 @@ def test_columns_settle_as_one_payment_at_a_time_does(instalments, payments, tod
     )
 
 
+@pytest.mark.slow
 def test_berkas_loans_age_as_an_independent_calculation_says(desk, shared, monkeypatch):
     monkeypatch.setenv("LASTRO_BATCH_ROWS", "20000")
     rng, schedules, payments, rows = random.Random(7), defaultdict(list), defaultdict(list), []

@@ -1,5 +1,6 @@
 """A bad row is kept with its place and reason, until something brings it in."""
 
+import gc
 from decimal import Decimal
 
 import pyarrow as pa
@@ -191,3 +192,15 @@ def test_an_older_version_does_not_clear_the_rejection_of_a_newer(office, older,
     office.write("b.csv", older | {"ref": "1"})
     assert parts(office.run()) == {"aplicados": 1, "rejeitados": 1}
     assert [item.arquivo for item in office.pending()] == ["a.csv"]
+
+
+def test_large_batches_do_not_pile_up_in_the_suite_where_garbage_is_seldom_collected():
+    events, held = pa.Table.from_pylist([EVENT]), []
+    gc.disable()
+    try:
+        for _ in range(4):
+            gate(events.take([0] * 30_000))
+            held.append(pa.total_allocated_bytes())
+    finally:
+        gc.enable()
+    assert held[-1] - held[1] < 500_000

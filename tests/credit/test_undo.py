@@ -41,6 +41,7 @@ def receiver(serve):
     return system
 
 
+@pytest.mark.alternate_stores
 def test_undo_puts_back_our_records_and_the_receivers_and_replay_posts_the_run_again(office, receiver):
     office.write(
         "1.csv",

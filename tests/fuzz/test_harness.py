@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import mmap
 import re
 import time
 from dataclasses import replace
@@ -27,7 +28,7 @@ PLANTED = {
     "fault": (lambda: ctypes.string_at(0), "SIGSEGV at test_harness.py"),
     "backtracking": (lambda: re.match("(a+)+$", "a" * 60 + "b"), "hang at test_harness.py"),
     "wait": (lambda: time.sleep(600), "hang"),
-    "memory": (lambda: b"x" * 2**25, "memory"),
+    "memory": (lambda: mmap.mmap(-1, 2**26).write(b"x" * 2**26), "memory"),
     "cpf": (lambda: fail(KeyError(ANA)), "CPF in a message"),
     "silence": (lambda: fail(UnreadableError("")), "unclear message"),
     "refusal": (lambda: fail(UnreadableError("linha 1: cortada")), REFUSAL),

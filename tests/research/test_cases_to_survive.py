@@ -149,6 +149,7 @@ def test_fifty_callers_at_once_make_one_outside_call(ask, market, new_store):
     fifty_share_one_call(ask, market)
 
 
+@pytest.mark.slow
 def test_fifty_flow_runs_at_once_make_one_outside_call(flow, market):
     fifty_share_one_call(flow, market)
 

@@ -170,6 +170,7 @@ def test_the_charts_lead_to_who_is_late_and_to_why(desk, console, serve):
     console.fits()
 
 
+@pytest.mark.slow
 def test_an_undo_says_what_it_will_reverse_and_can_be_taken_back(prefect, desk, console):
     console.open().upload(desk.write("a.csv", row(), row("20.50", cpf=BIA)))
     button(console.ended("a.csv"), "Desfazer…").click()

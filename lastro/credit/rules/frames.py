@@ -34,7 +34,8 @@ def _factorized(column: "pd.Series[Any]") -> tuple[np.ndarray, Any]:
     cells = column.array
     if len(cells) > _FEW and not column.hasnans and cells[0] == cells[-1] and (column == cells[0]).all():
         return np.zeros(len(cells), np.int64), cells[:1]
-    return cells.factorize(use_na_sentinel=False)
+    positions, distinct = cells.factorize(use_na_sentinel=False)
+    return positions, distinct
 
 
 def position_in(other: pd.DataFrame, frame: pd.DataFrame, columns: Sequence[str]) -> Numbers:

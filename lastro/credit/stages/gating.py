@@ -1,5 +1,6 @@
 """Stage 3, after parsing: Great Expectations checks the events, and is imported only if some are new."""
 
+import gc
 from collections.abc import Iterator
 
 import pandas as pd
@@ -22,8 +23,9 @@ _GATED = {
     "currency": "moeda",
     "status": "status_evento_normalizado",
 }
-_BATCHES_A_CHECK = 10  # a check costs much the same however many rows it has, and takes few columns
+_BATCHES_A_CHECK = 5  # a check costs much the same however many rows it has, and takes few columns
 _GLANCE = 100
+_WORTH_COLLECTING = 20_000
 
 
 def prepare(run: Run, rows: int) -> None:
@@ -45,9 +47,13 @@ def gate(rows: pa.Table) -> None:
     load_suites()
     from data_contracts.suites import failed_expectations
 
-    batch = rows.select(list(_GATED)).rename_columns(_GATED).to_pandas()
+    # A copy, since the suite holds on to its batch, and with it every mapped piece that the batch is from.
+    batch = rows.select(list(_GATED)).rename_columns(_GATED).combine_chunks().to_pandas()
     batch["data_evento"] = pd.to_datetime(batch["data_evento"], unit="us", utc=True)
-    if failed := failed_expectations(batch):
+    failed = failed_expectations(batch)
+    if len(rows) >= _WORTH_COLLECTING:  # the suite leaves its copies in cycles, and a command seldom collects
+        gc.collect()
+    if failed:
         raise ContractError(f"um lote normalizado não passou em {', '.join(failed)}")
 
 

@@ -136,7 +136,7 @@ def test_an_endless_or_invalid_redirect_fails_the_read(serve, location):
 
 def test_an_endpoint_that_cannot_be_asked_fails_its_source_alone(desk, serve):
     server = serve(in_turn([row()]))
-    too_long = api_source(server, "longa", endpoint_ou_url=f"{server.url}/{'x' * 70_000}")
+    too_long = api_source(server, "longa", endpoint_ou_url=f"{server.url}/{'€' * 15_000}")
     result = desk.run(too_long, api_source(server))
     assert [failed.id_fonte for failed in result.fontes_falhadas] == ["longa"]
     assert desk.balance() == 100
