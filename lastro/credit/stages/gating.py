@@ -10,7 +10,6 @@ from lastro.core.errors import ContractError
 from lastro.core.imports import load_suites
 from lastro.core.partition import rebatch
 from lastro.core.threads import import_meanwhile
-from lastro.credit.rules.frames import found_in
 from lastro.credit.run import Run
 from lastro.credit.source import Source
 from lastro.credit.store import events
@@ -59,10 +58,6 @@ def gate(rows: pa.Table) -> None:
 
 def _are_logged(run: Run, table: pa.Table) -> bool:
     """New rows are mostly at one end, so the ends come first."""
+    ends = (table[:_GLANCE], table[-_GLANCE:]) if len(table) > _GLANCE else ()
     with run.store.reading() as connection:
-        for part in (table[:_GLANCE], table[-_GLANCE:], table) if len(table) > _GLANCE else (table,):
-            rows = part.to_pandas()
-            logged = events.versions_of(connection, rows["key"].unique().tolist(), part.column_names)
-            if not found_in(logged, rows, part.column_names).all():
-                return False
-    return True
+        return all(events.are_logged(connection, part).all() for part in (*ends, table))

@@ -147,8 +147,7 @@ def _skip_discarded(run: Run, read: Read) -> None:
 
 def _is_logged(run: Run, rows: pa.Table) -> Mask:
     with run.store.reading() as connection:
-        logged = events.versions_of(connection, rows["key"].to_pylist(), _SAME)
-    return found_in(logged, rows.select(_SAME).to_pandas(), _SAME)
+        return events.are_logged(connection, rows.select(_SAME))
 
 
 def _hashes(rows: pa.Table) -> np.ndarray:

@@ -13,6 +13,7 @@ from lastro.core import bulk
 from lastro.core.spool import as_table
 from lastro.core.times import from_micros
 from lastro.credit.model import LIMIT, NO_STAMP
+from lastro.credit.rules.frames import Mask, found_in
 from lastro.credit.rules.identity import keys_of
 from lastro.credit.store.tables import events, spans
 
@@ -47,10 +48,11 @@ def history(connection: sa.Connection, keys: "pd.Series[str]") -> pd.DataFrame:
     return _history(connection, bulk.among(connection, events.c.key, wanted))
 
 
-def versions_of(connection: sa.Connection, keys: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
-    """Some columns of every stored version of these keys, in no order."""
-    query = sa.select(*(column for column in _HISTORY if column.name in columns))
-    return bulk.select(connection, query.where(bulk.among(connection, events.c.key, keys)))
+def are_logged(connection: sa.Connection, rows: pa.Table) -> Mask:
+    """Whether a stored version equals each row, in the columns that the rows have. One is `key`."""
+    query = sa.select(*(column for column in _HISTORY if column.name in rows.column_names))
+    query = query.where(bulk.among(connection, events.c.key, rows["key"].unique().to_pylist()))
+    return found_in(bulk.select(connection, query), rows.to_pandas(), rows.column_names)
 
 
 def limit_history(connection: sa.Connection, clients: Sequence[str]) -> pd.DataFrame:
